@@ -1,0 +1,1 @@
+"""The real R packages, through rpy2."""

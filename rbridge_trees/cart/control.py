@@ -1,0 +1,118 @@
+"""rpart.control: the settings that limit a tree's growth."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+
+from ..rlang.arguments import number, refuse_unknown
+
+
+@dataclass(frozen=True, slots=True)
+class RpartControl:
+    """Checked settings, made by `rpart_control`. Read them as attributes, or by name as in an R list."""
+
+    minsplit: int
+    minbucket: int
+    cp: float
+    maxcompete: int
+    maxsurrogate: int
+    usesurrogate: int
+    surrogatestyle: int
+    maxdepth: int
+    xval: int | tuple[int, ...]
+
+    def keys(self) -> list[str]:
+        return [field.name for field in fields(self)]
+
+    def __getitem__(self, name: str) -> Any:
+        if name not in self.__slots__:
+            raise KeyError(name)
+        return getattr(self, name)
+
+
+def rpart_control(
+    minsplit: float | None = None,
+    minbucket: float | None = None,
+    cp: float = 0.01,
+    maxcompete: int = 4,
+    maxsurrogate: int = 5,
+    usesurrogate: int = 2,
+    xval: Any = 10,
+    surrogatestyle: int = 0,
+    maxdepth: int = 30,
+    **unknown: Any,
+) -> RpartControl:
+    """R's `rpart.control`.
+
+    Args:
+        minsplit: Fewest rows in a node that may be split: 20, or three times `minbucket` if that is given.
+        minbucket: Fewest rows in a leaf: a third of `minsplit`, rounded.
+        cp: A split is kept only if it lowers the risk by this share of the root's.
+        maxcompete: How many runner-up splits to report.
+        maxsurrogate: How many surrogate splits to keep.
+        usesurrogate: For a row that lacks the split's variable: 0 leaves it in the node, 1 tries the
+            surrogates, and 2 then sends it with the majority.
+        xval: The number of cross-validation folds (0 for none), or each row's fold, from 1.
+        surrogatestyle: Rank surrogates by agreement over all rows (0) or over rows that have them (1).
+        maxdepth: Greatest depth, the root's being 0; at most 30.
+    """
+    refuse_unknown(unknown, RpartControl.__slots__, "rpart control argument")
+    if minsplit is None:
+        minsplit = 20 if minbucket is None else 3 * number("minbucket", minbucket, least=0)
+    minsplit = number("minsplit", minsplit, least=0)
+    minbucket = round(min(minsplit, _MOST) / 3) if minbucket is None else minbucket
+    return RpartControl(
+        minsplit=_count("minsplit", minsplit),
+        minbucket=_count("minbucket", minbucket),
+        cp=number("cp", cp),
+        maxcompete=_count("maxcompete", _or_default("maxcompete", maxcompete, 0, np.inf, default=0)),
+        maxsurrogate=_count("maxsurrogate", maxsurrogate),
+        usesurrogate=int(_or_default("usesurrogate", usesurrogate, 0, 2, default=2)),
+        surrogatestyle=int(_or_default("surrogatestyle", surrogatestyle, 0, 1, default=0)),
+        maxdepth=int(number("maxdepth", maxdepth, least=1, most=30)),
+        xval=checked_xval(xval),
+    )
+
+
+def settle_control(control: RpartControl | Mapping[str, Any] | None, loose: dict[str, Any]) -> RpartControl:
+    """The control for a call that may give a control object, a dict, or loose arguments."""
+    refuse_unknown(loose, (*RpartControl.__slots__, *_CALL_ARGUMENTS), "rpart argument")
+    if control is None:
+        return rpart_control(**loose)
+    if loose:
+        raise TypeError(
+            f"Both control= and {', '.join(loose)} were given, and R would ignore the latter. "
+            "Put every setting in rpart.control(), or give them all straight to rpart()."
+        )
+    if not isinstance(control, RpartControl | Mapping):
+        raise TypeError(f"control must come from rpart.control() or be a dict, not {type(control).__name__}.")
+    return control if isinstance(control, RpartControl) else rpart_control(**control)
+
+
+def checked_xval(xval: Any) -> int | tuple[int, ...]:
+    if np.ndim(xval) == 0:
+        return _count("xval", xval)
+    folds = np.asarray(xval)
+    if folds.ndim != 1 or folds.dtype.kind not in "iuf" or not np.all((folds >= 1) & (folds % 1 == 0)):
+        raise ValueError("xval must be a number of folds, or give each row's fold as a whole number from 1.")
+    return tuple(folds.astype(np.int64).tolist())
+
+
+_MOST = 2**31 - 1
+_CALL_ARGUMENTS = ("weights", "subset", "na_action", "method", "parms", "control", "cost", "seed", "n_jobs")
+
+
+def _count(name: str, value: Any) -> int:
+    return int(min(number(name, value, least=0), _MOST))
+
+
+def _or_default(name: str, value: Any, least: float, most: float, default: int) -> float:
+    if least <= number(name, value) <= most:
+        return float(value)
+    warnings.warn(f"{name}={value} is out of range; as in R, {default} is used instead.", stacklevel=3)
+    return default

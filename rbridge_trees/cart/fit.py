@@ -1,0 +1,169 @@
+"""The fitted rpart model."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ..rlang.terms import Terms
+from .control import RpartControl
+from .records import NO_CHILD, Structure
+
+if TYPE_CHECKING:
+    from .methods.user import UserMethod
+
+CP_COLUMNS = ("CP", "nsplit", "rel error", "xerror", "xstd")
+LEAF = "<leaf>"
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    """What a fit keeps of the rows that it was grown on. A saved model has none of it."""
+
+    index: pd.Index
+    where: NDArray[np.int32]  # The position, from 0, of the node in which each row ends.
+    y: NDArray[np.float64] | None = None  # R's fit$y: numbers, class numbers from 1, or (time, events).
+    weights: NDArray[np.float64] | None = None
+    columns: tuple[NDArray[Any], ...] | None = None  # Each predictor's `Vector.values`, if x or model is set.
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class RpartFit:
+    """A fitted rpart tree. Its tables hold R's values, with R's references counted from 1."""
+
+    terms: Terms
+    method: str  # anova, class, poisson, exp or user.
+    parms: dict[str, Any] | None  # As R's: prior, loss and split (1 or 2); or shrink and method (1 or 2).
+    control: RpartControl
+    structure: Structure
+    cp_rows: NDArray[np.float64]  # The cp table: three columns, or five after cross-validation.
+    call: str  # The equivalent R call, as text.
+    n_dropped: int = 0
+    seed: int | None = None
+    cost: tuple[float, ...] | None = None
+    # xerror and xstd for each cp row, only where R's own are wrong; `xval_faults` says why.
+    corrected_xerror: NDArray[np.float64] | None = None
+    xval_faults: tuple[str, ...] = ()  # Of "asymmetric loss" and "unrouted rows".
+    training: Training | None = field(default=None, repr=False)
+    user_method: UserMethod | None = None
+
+    @cached_property
+    def frame(self) -> pd.DataFrame:
+        """One row per node, indexed by node number."""
+        nodes, values, splits, _ = self.structure
+        names = np.array([*self._predictor_names, LEAF], object)
+        variables = np.full(len(nodes), -1)
+        inner = nodes["left"] != NO_CHILD
+        variables[inner] = splits["variable"][nodes["first_split"][inner]]
+        columns = {"var": names[variables]} | {name: nodes[name] for name in ("n", "wt", "dev")}
+        columns["yval"] = values[:, 0]
+        columns |= {name: nodes[name] for name in ("complexity", "ncompete", "nsurrogate")}
+        return pd.DataFrame(columns, index=pd.Index(nodes["number"], name="node"))
+
+    @cached_property
+    def yval2(self) -> pd.DataFrame | None:
+        """R's `frame$yval2`, or None where each node has a single value."""
+        values = self.structure.values
+        if values.shape[1] == 1:
+            return None
+        columns: Any = None
+        if self.method == "class":
+            classes = self.terms.response.levels[: (values.shape[1] - 2) // 2]
+            columns = ["class", *(f"n.{c}" for c in classes), *(f"p.{c}" for c in classes), "nodeprob"]
+        elif self.method != "user":
+            columns = ["rate", "events"]
+        return pd.DataFrame(values, index=self.frame.index, columns=columns, copy=True)
+
+    @cached_property
+    def splits(self) -> pd.DataFrame:
+        """Each inner node's primary split, competitors and surrogates, indexed by variable."""
+        splits = self.structure.splits
+        index = pd.Index(np.array(self._predictor_names, object)[splits["variable"]], name="variable")
+        return pd.DataFrame({name: splits[name] for name in ("count", "ncat", "improve", "index", "adj")}, index)
+
+    @cached_property
+    def csplit(self) -> pd.DataFrame | None:
+        """A row per split on a factor: 1 sends a level left, 3 right, and 2 marks it absent."""
+        sides = self.structure.csplit
+        if not len(sides):
+            return None
+        return pd.DataFrame(sides.astype(np.int64), *(pd.RangeIndex(1, size + 1) for size in sides.shape))
+
+    @cached_property
+    def cptable(self) -> pd.DataFrame:
+        """The optimal prunings by complexity, as R reports them."""
+        return _cp_frame(self.cp_rows)
+
+    @cached_property
+    def corrected_cptable(self) -> pd.DataFrame:
+        """`cptable`, with the right `xerror` and `xstd` where R's cross-validation is at fault."""
+        if self.corrected_xerror is None:
+            return self.cptable
+        return _cp_frame(np.hstack([self.cp_rows[:, :3], self.corrected_xerror]))
+
+    @cached_property
+    def where(self) -> pd.Series:
+        """The row of `frame`, from 1, in which each training row ends."""
+        training = self.training_rows("`where`")
+        return pd.Series(training.where.astype(np.int64) + 1, training.index, name="where")
+
+    @cached_property
+    def variable_importance(self) -> pd.Series:
+        """Each variable's improvements as primary and surrogate, largest first."""
+        from .importance import variable_importance
+
+        return variable_importance(self)
+
+    def training_rows(self, wanted: str) -> Training:
+        """The training rows' record, or an error that says that `wanted` needs it."""
+        if self.training is None:
+            raise ValueError(f"{wanted} needs the training rows, which a saved model does not hold.")
+        return self.training
+
+    def predict(self, newdata: Any = None, type: str | None = None, na_action: Any = None) -> Any:
+        """Predictions on `newdata`'s index, or for the training rows.
+
+        `type` is "vector", "prob", "class" or "matrix", as in R, or "node" for the node number.
+        The default is "prob" for a classification tree and "vector" for the others.
+        """
+        from .prediction import predict
+
+        return predict(self, newdata, type, na_action)
+
+    def prune(self, cp: float) -> RpartFit:
+        """The tree without the splits whose complexity is `cp` or less."""
+        from .pruning import prune
+
+        return prune(self, cp)
+
+    def residuals(self, type: str = "usual") -> pd.Series:
+        """The "usual", "pearson" or "deviance" residual of each training row."""
+        from .residuals import residuals
+
+        return residuals(self, type)
+
+    def summary(self, *args: Any, **options: Any) -> Any:
+        """R's `summary(fit, cp, digits, file)`."""
+        from .text.summary import summary
+
+        return summary(self, *args, **options)
+
+    def __repr__(self) -> str:
+        from .text.listing import format_tree
+
+        return format_tree(self)
+
+    @property
+    def _predictor_names(self) -> list[str]:
+        return [variable.name for variable in self.terms.predictors]
+
+
+def _cp_frame(rows: NDArray[np.float64]) -> pd.DataFrame:
+    columns: dict[str, Any] = dict(zip(CP_COLUMNS, rows.T, strict=False))
+    columns["nsplit"] = columns["nsplit"].astype(np.int64)
+    return pd.DataFrame(columns, pd.RangeIndex(1, len(rows) + 1))

@@ -1,0 +1,1 @@
+"""R's conventions, once for both engines: formulas, model frames, level order, random numbers, formats."""

@@ -1,0 +1,40 @@
+"""Checks on a call's arguments, with errors that name the argument and the way out."""
+
+from __future__ import annotations
+
+import difflib
+import math
+import numbers
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """' Did you mean ...?' for the nearest known name, or nothing."""
+    by_lower_case = {str(option).lower(): option for option in known}
+    nearest = difflib.get_close_matches(str(name).lower(), by_lower_case, n=1)
+    return f" Did you mean {by_lower_case[nearest[0]]!r}?" if nearest else ""
+
+
+def refuse_unknown(given: Iterable[str], known: Sequence[str], what: str) -> None:
+    for name in given:
+        if name not in known:
+            raise TypeError(f"Unknown {what} {name!r}.{suggestion(name, known)}")
+
+
+def match_arg(name: str, value: Any, choices: Sequence[str]) -> str:
+    """R's `match.arg`: one of the choices, or an unambiguous start of one."""
+    if isinstance(value, str):
+        matches = [value] if value in choices else [choice for choice in choices if choice.startswith(value)]
+        if len(matches) == 1:
+            return matches[0]
+    raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
+
+
+def number(name: str, value: Any, least: float = -math.inf, most: float = math.inf) -> float:
+    if not isinstance(value, numbers.Real) or value != value:
+        raise TypeError(f"{name} must be a number, not {value!r}.")
+    if not least <= float(value) <= most:
+        limits = f"at least {least}" if most == math.inf else f"between {least} and {most}"
+        raise ValueError(f"{name} must be {limits}, not {value!r}.")
+    return float(value)

@@ -1,0 +1,93 @@
+"""The compile policy for every Numba kernel in the package.
+
+Kernels release the GIL, keep IEEE arithmetic (no fastmath; division by zero gives inf or NaN, as in R)
+and run without Numba's reference counting, so they cannot allocate: callers pass in all the space.
+"""
+
+from __future__ import annotations
+
+import functools
+import hashlib
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import caching, event
+from numba.extending import overload
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_INNER_OPTIONS = {**_OPTIONS, "no_cpython_wrapper": True}
+_PACKAGE = Path(__file__).parents[1]
+
+
+def kernel(function: F) -> F:
+    """Compile a function that Python calls, on first use, and keep it on disk where that is possible."""
+    dispatcher = numba.njit(**_OPTIONS)(function)
+    try:
+        dispatcher._cache = _FolderCache(function)
+    except RuntimeError:  # No folder is writable: compile in each process.
+        pass
+    return cast(F, dispatcher)
+
+
+def step(function: F) -> F:
+    """Compile a function that only other kernels call. Skipping its Python wrapper saves compile time."""
+    return cast(F, numba.njit(**_INNER_OPTIONS)(function))
+
+
+def small_step(function: F) -> F:
+    """A `step` that is always inlined, for use inside hot loops."""
+    return cast(F, numba.njit(**_INNER_OPTIONS, forceinline=True)(function))
+
+
+def implements(operation: Callable[..., Any], *owners: type) -> Callable[[F], F]:
+    """Make a function the `operation` that kernels run when its first argument is one of these NamedTuples.
+
+    The choice is made while compiling, so a kernel holds only the code of the type that it was called with.
+    """
+
+    def register(function: F) -> F:
+        @functools.wraps(function)
+        def choose(first: Any, *rest: Any) -> F | None:
+            return function if getattr(first, "instance_class", None) in owners else None
+
+        overload(operation, jit_options={**_INNER_OPTIONS, "forceinline": True}, strict=False)(choose)
+        return function
+
+    return register
+
+
+class _FolderCache(caching.FunctionCache):
+    """Numba's cache, keyed also on the kernel's whole subpackage: alone, it misses edits to a callee's file."""
+
+    def _index_key(self, signature: Any, codegen: Any) -> Any:
+        folder = Path(self._py_func.__code__.co_filename).parent
+        return (*super()._index_key(signature, codegen), _source_digest(folder))
+
+
+@functools.cache
+def _source_digest(folder: Path) -> str:
+    sources = (path.read_bytes() for path in sorted(folder.glob("*.py")))
+    return hashlib.sha256(b"".join(text for text in sources if b"compiling import" in text)).hexdigest()
+
+
+class _Notice(event.Listener):
+    """Says once, on a terminal, why the first call is slow."""
+
+    said = False
+
+    def on_start(self, started: Any) -> None:
+        ours = started.data["dispatcher"].py_func.__module__.startswith(_PACKAGE.name)
+        if ours and not self.said and sys.stderr is not None and sys.stderr.isatty():
+            self.said = True
+            print("rbridge_trees: compiling for this machine; later runs start at once.", file=sys.stderr)
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Notice())

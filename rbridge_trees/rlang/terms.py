@@ -1,0 +1,31 @@
+"""What a fit remembers of its formula and columns, in order to read new data the same way."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from .vectors import LEVELLED, Kind
+
+
+@dataclass(frozen=True, slots=True)
+class Variable:
+    """One term of a formula, with the type that it had in the fit."""
+
+    name: str  # As R's model frame names it: unit sales, log(disp), factor(cyl).
+    source: str  # Formula text that computes it: `unit sales`, log(disp).
+    kind: Kind
+    levels: tuple[str, ...] = ()
+    labels: tuple[Any, ...] = ()
+
+    @property
+    def has_levels(self) -> bool:
+        return self.kind in LEVELLED
+
+
+@dataclass(frozen=True, slots=True)
+class Terms:
+    formula: str  # As R prints it, with any `.` left in place.
+    response: Variable  # Numeric for cbind() and Surv(); a class response carries its classes as levels.
+    predictors: tuple[Variable, ...]
+    offsets: tuple[str, ...] = ()  # The source of each offset's argument.
