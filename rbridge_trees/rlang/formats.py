@@ -1,0 +1,134 @@
+"""Numbers and strings as R rounds and spells them. NaN stands for R's NA."""
+
+from __future__ import annotations
+
+import math
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+_LARGEST_EXPONENT = 308
+_DOUBLE_DIGITS = 15
+
+
+class Text(str):
+    """A string that a REPL or notebook shows as it is, without quotes or escapes."""
+
+    __slots__ = ()
+
+    def __repr__(self) -> str:
+        return str(self)
+
+
+def signif(x: float, digits: int = 6) -> float:
+    """R's `signif`. It scales before it rounds, so a half can fall the other way than in `"%g"`."""
+    x = float(x)
+    if x == 0 or not math.isfinite(x) or digits > 22:
+        return x
+    places = max(digits, 1) - 1 - math.floor(math.log10(abs(x)))
+    if places > _LARGEST_EXPONENT:
+        return float(f"{x:.{max(digits, 1)}g}")
+    scale = float(10 ** abs(places))
+    return round(x * scale) / scale if places > 0 else round(x / scale) * scale
+
+
+def r_round(x: float, digits: int = 0) -> float:
+    """R 4's `round`: the nearer of the two candidates as doubles, and the even one on a tie."""
+    x = float(x)
+    if x == 0 or not math.isfinite(x):
+        return x
+    if digits == 0:
+        return math.copysign(round(x), x)
+    size = abs(x)
+    if digits > _LARGEST_EXPONENT or digits + (math.frexp(size)[1] - 0.5) * math.log10(2) > _DOUBLE_DIGITS:
+        return x
+    if digits < -_LARGEST_EXPONENT:
+        return 0.0
+    scale = 10.0**digits
+    steps = math.floor(size * scale)
+    down, up = steps / scale, math.ceil(size * scale) / scale
+    below, above = size - down, up - size
+    return math.copysign(down if below < above or (below == above and steps % 2 == 0) else up, x)
+
+
+def as_character(x: float) -> str:
+    """R's `as.character` and `paste` of a double: up to 15 digits, as in 0.3, 123456 and 1e+05."""
+    return format_number(x, _DOUBLE_DIGITS)
+
+
+def format_number(x: float, digits: int = 7, nsmall: int = 0) -> str:
+    """R's `format` of one number."""
+    return format_numbers((x,), digits, nsmall)[0].lstrip()
+
+
+def format_numbers(values: Iterable[float], digits: int = 7, nsmall: int = 0, na: str = "NA") -> list[str]:
+    """R's `format` of a vector of doubles, in a common width.
+
+    All get the decimals that the neediest takes to show `digits` significant digits, and at least `nsmall`.
+    Notation is fixed unless scientific is narrower.
+    """
+    numbers = [float(value) + 0.0 for value in values]  # Adding 0 drops the sign of -0.
+    finite = [x for x in numbers if math.isfinite(x)]
+    width, precision = _common_layout(finite, digits, nsmall) if finite else (0, "")
+    texts = [format(x, precision) if math.isfinite(x) else _special(x, na) for x in numbers]
+    if len(finite) < len(numbers):
+        width = max(width, *(len(_special(x, na)) for x in numbers if not math.isfinite(x)))
+    return [text.rjust(width) for text in texts]
+
+
+def format_integers(values: Iterable[int]) -> list[str]:
+    """R's `format` of an integer vector, which unlike a double's never turns to 1e+05."""
+    return justify([str(int(value)) for value in values], right=True)
+
+
+def format_g(x: float, digits: int = 7, na: str = "NA") -> str:
+    """R's `sprintf("%.<digits>g", x)`."""
+    return f"{x:.{digits}g}" if math.isfinite(x) else _special(x, na)
+
+
+def display_width(text: str) -> int:
+    """The columns that `text` takes in a terminal: two for a wide character, none for a combining one."""
+    return len(text) if text.isascii() else sum(map(_character_width, text))
+
+
+def pad(text: str, width: int, right: bool = False) -> str:
+    """`text` in at least `width` columns, at their left unless `right`."""
+    blanks = " " * (width - display_width(text))
+    return blanks + text if right else text + blanks
+
+
+def justify(texts: Sequence[str], right: bool = False) -> list[str]:
+    """R's `format` of a character vector: each padded to the widest."""
+    width = max(map(display_width, texts), default=0)
+    return [pad(text, width, right) for text in texts]
+
+
+def _common_layout(numbers: list[float], digits: int, nsmall: int) -> tuple[int, str]:
+    """The width and the format specification that suit all of these finite numbers."""
+    whole_width, decimals, most_significant, exponent_width = 1, 0, 1, 4
+    for x in numbers:
+        mantissa, _, power = f"{abs(x):.{max(digits, 1) - 1}e}".partition("e")
+        exponent = int(power)
+        significant = len(mantissa.rstrip("0")) - 1 or 1
+        whole = max(exponent + 1, 1)
+        if significant == 1 and 0 < exponent <= 22:
+            # 9996 rounds up to 1e+04 at three digits, but stays 9996 in fixed notation.
+            whole -= abs(x) < 10**exponent - 0.5 / 10 ** min(max(digits - exponent, 0), 22)
+        whole_width = max(whole_width, whole + (x < 0))
+        decimals = max(decimals, significant - exponent - 1)
+        most_significant = max(most_significant, significant)
+        exponent_width = max(exponent_width, len(power) + 1)
+    scientific_width = (min(numbers) < 0) + most_significant + (most_significant > 1) + exponent_width
+    if whole_width + decimals + (decimals > 0) > scientific_width:
+        return scientific_width, f".{most_significant - 1}e"
+    decimals = max(decimals, nsmall)
+    return whole_width + decimals + (decimals > 0), f".{decimals}f"
+
+
+def _special(x: float, na: str) -> str:
+    return na if math.isnan(x) else "Inf" if x > 0 else "-Inf"
+
+
+def _character_width(character: str) -> int:
+    if unicodedata.category(character) in ("Mn", "Me", "Cf"):
+        return 0
+    return 2 if unicodedata.east_asian_width(character) in "WF" else 1
