@@ -1,0 +1,131 @@
+"""chaid_control: the settings for merging categories and for growing the tree."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..rlang.arguments import match_arg, number, refuse_unknown
+
+ADJUSTMENTS = ("none", "bonferroni", "holm", "hochberg", "hommel", "BH", "BY")
+_MOST = 2**31 - 1
+
+
+@dataclass(frozen=True, slots=True)
+class ChaidControl:
+    """Checked settings, made by `chaid_control`. Read them as attributes, or by name as in an R list."""
+
+    alpha_merge: float
+    alpha_split: float
+    alpha_split_merge: float
+    resplit: bool
+    bonferroni: bool
+    stat: str
+    exhaustive_adjust: str
+    max_depth: int
+    min_parent: float
+    min_child: float
+    min_segment: float | None
+    n_bins: int
+    epsilon: float
+    max_iter: int
+    adjust_across: str
+
+    def keys(self) -> list[str]:
+        return list(self.__slots__)
+
+    def __getitem__(self, name: str) -> Any:
+        if name not in self.__slots__:
+            raise KeyError(name)
+        return getattr(self, name)
+
+
+def chaid_control(
+    alpha_merge: float = 0.05,
+    alpha_split: float = 0.05,
+    alpha_split_merge: float = 0.05,
+    resplit: bool = False,
+    bonferroni: bool = True,
+    stat: str = "pearson",
+    exhaustive_adjust: str = "spss",
+    max_depth: int = 3,
+    min_parent: float = 100,
+    min_child: float = 50,
+    min_segment: float | None = None,
+    n_bins: int = 10,
+    epsilon: float = 0.001,
+    max_iter: int = 100,
+    adjust_across: str = "none",
+    **unknown: Any,
+) -> ChaidControl:
+    """chaidr's `chaid_control`. Sizes are totals of `freq`, which is 1 a row unless given.
+
+    Args:
+        alpha_merge: Two groups of categories merge while their test's p is above this.
+        alpha_split: A node splits only if its best predictor's adjusted p is no more than this.
+        alpha_split_merge: With `resplit`, a merged group comes apart at a p no more than this.
+        resplit: Try to part a group of three or more categories in two after each merge.
+        bonferroni: Multiply a split's p by the number of groupings that merging could have reached.
+        stat: The test for a nominal response: "pearson", or "lr" for the likelihood ratio.
+        exhaustive_adjust: Whose Bonferroni factor Exhaustive CHAID uses: "spss" or "biggs".
+        max_depth: Greatest depth, the root's being 0.
+        min_parent: Smallest node that may be split.
+        min_child: Smallest child. A smaller group of the chosen predictor joins the one most like it.
+        min_segment: The same limit, but for every predictor and before they are compared.
+        n_bins: How many bins of equal weight a numeric predictor is cut into.
+        epsilon: Fitting expected counts stops when no cell moves by this much...
+        max_iter: ...or after this many rounds.
+        adjust_across: A `p.adjust` method for the choice among a node's predictors: "none",
+            "bonferroni", "holm", "hochberg", "hommel", "BH" or "BY".
+    """
+    refuse_unknown(unknown, ChaidControl.__slots__, "chaid control argument")
+    return ChaidControl(
+        alpha_merge=number("alpha_merge", alpha_merge, 0, 1),
+        alpha_split=number("alpha_split", alpha_split, 0, 1),
+        alpha_split_merge=number("alpha_split_merge", alpha_split_merge, 0, 1),
+        resplit=_flag("resplit", resplit),
+        bonferroni=_flag("bonferroni", bonferroni),
+        stat=match_arg("stat", stat, ("pearson", "lr")),
+        exhaustive_adjust=match_arg("exhaustive_adjust", exhaustive_adjust, ("spss", "biggs")),
+        max_depth=_whole("max_depth", max_depth, least=1),
+        min_parent=number("min_parent", min_parent, least=1),
+        min_child=number("min_child", min_child, least=1),
+        min_segment=None if min_segment is None else number("min_segment", min_segment),
+        n_bins=_whole("n_bins", n_bins, least=2),
+        epsilon=number("epsilon", epsilon, least=0),
+        max_iter=_whole("max_iter", max_iter, least=1),
+        adjust_across=match_arg("adjust_across", adjust_across, ADJUSTMENTS),
+    )
+
+
+def settle_control(control: ChaidControl | Mapping[str, Any] | None, loose: dict[str, Any]) -> ChaidControl:
+    """The control for a call that may give a control object, a dict, or loose arguments."""
+    refuse_unknown(loose, (*ChaidControl.__slots__, *_CALL_ARGUMENTS), "chaid argument")
+    if control is None:
+        return chaid_control(**loose)
+    if loose:
+        raise TypeError(
+            f"Both control= and {', '.join(loose)} were given. "
+            "Put every setting in chaid_control(), or give them all straight to chaid()."
+        )
+    if not isinstance(control, ChaidControl | Mapping):
+        raise TypeError(f"control must come from chaid_control() or be a dict, not {type(control).__name__}.")
+    return control if isinstance(control, ChaidControl) else chaid_control(**control)
+
+
+_CALL_ARGUMENTS = ("weights", "freq", "method", "control", "costs", "y_scores", "n_jobs")
+
+
+def _flag(name: str, value: Any) -> bool:
+    if not isinstance(value, int | float | np.bool_ | np.number) or value not in (0, 1):
+        raise TypeError(f"{name} must be True or False, not {value!r}.")
+    return bool(value)
+
+
+def _whole(name: str, value: Any, least: int) -> int:
+    if number(name, value, least=least) % 1 != 0:
+        raise ValueError(f"{name} must be a whole number, not {value!r}.")
+    return min(int(value), _MOST)
