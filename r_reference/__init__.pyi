@@ -1,0 +1,9 @@
+from .errors import RCrash as RCrash
+from .errors import RError as RError
+from .errors import RUnavailable as RUnavailable
+from .errors import RWarning as RWarning
+from .session import r_available as r_available
+from .session import r_versions as r_versions
+from .session import run_r as run_r
+from .session import stop_r as stop_r
+from .values import RObject as RObject
