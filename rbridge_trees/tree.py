@@ -1,0 +1,309 @@
+"""One read-only view of a fitted tree from either engine.
+
+Tables, pictures, exports, estimators and audits are written against it. Nodes refer to each other by
+position in `Tree.nodes`; a node's `id` is the number that its engine shows to the user.
+"""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .cart.fit import RpartFit
+from .cart.records import LEFT, NO_CHILD, RIGHT
+from .chaidr import records as chaid_records
+from .chaidr.fit import ChaidFit
+from .chaidr.routing import split_routing
+from .rlang.conditions import Condition, Interval, joined
+from .rlang.terms import Terms, Variable
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Rule = tuple[Condition, ...]  # On one variable, a condition for each child. No value meets two of them.
+
+
+@dataclass(frozen=True, slots=True)
+class Significance:
+    """The significance test that chose a split."""
+
+    name: Literal["chi2", "F"]
+    statistic: float
+    p_value: float  # With the Bonferroni adjustment.
+
+
+@dataclass(frozen=True, slots=True)
+class Split:
+    """How `predict` routes a row: by the first of `rules` that places it, and else by `fallback`."""
+
+    rules: tuple[Rule, ...]  # The primary rule, then the surrogates that `predict` uses.
+    fallback: int | None  # A place among the children, or None if the row stays in this node.
+    test: Significance | None = None
+
+    @property
+    def variable(self) -> Variable:
+        return self.rules[0][0].variable
+
+
+@dataclass(frozen=True, slots=True)
+class Node:
+    id: int
+    position: int
+    parent: int | None
+    depth: int
+    children: tuple[int, ...]
+    condition: Condition | None  # As the engine prints it. The parent's `split` has the complete routing.
+    split: Split | None
+    rows: int
+    count: float  # The rows, each as often as its frequency says.
+    weight: float
+    share: float  # Of the root's weight.
+    risk: float  # The loss, sum of squares or deviance of predicting from this node.
+    prediction: Any  # A number, or a class as the response's own value.
+    label: str = ""  # The predicted class as R spells it.
+    class_index: int | None = None
+    class_weights: tuple[float, ...] = ()
+    probabilities: tuple[float, ...] = ()  # As `predict` gives them: with priors, not the weights' shares.
+    spread: float | None = None  # The standard deviation, where the prediction is a mean.
+    events: float | None = None  # Where the prediction is a rate.
+    values: tuple[float, ...] = ()  # All the fitted values of a user-written method.
+
+
+class Tree(ABC):
+    """A fitted tree. Get one from `view`."""
+
+    engine: Literal["rpart", "chaid"]
+
+    def __init__(self, fit: RpartFit | ChaidFit) -> None:
+        self.fit: Any = fit
+        self.terms: Terms = fit.terms
+        self.classes: tuple[str, ...] = fit.terms.response.levels if self._classifies else ()
+        self.task: Literal["classes", "numbers"] = "classes" if self._classifies else "numbers"
+
+    @cached_property
+    def nodes(self) -> tuple[Node, ...]:
+        """In preorder, so the root is first."""
+        return tuple(self._nodes())
+
+    @cached_property
+    def leaves(self) -> tuple[Node, ...]:
+        return tuple(node for node in self.nodes if not node.children)
+
+    def path(self, node: Node) -> list[Node]:
+        """The nodes from the root down to `node`."""
+        nodes = [node]
+        while (parent := nodes[-1].parent) is not None:
+            nodes.append(self.nodes[parent])
+        return nodes[::-1]
+
+    def conditions(self, node: Node) -> list[Condition]:
+        """The conditions on the way to `node`, one for each variable, in the order of first use."""
+        return joined(step.condition for step in self.path(node) if step.condition)
+
+    def positions(self, newdata: Any = None) -> tuple[pd.Index, NDArray[np.int32]]:
+        """The rows' index, and the node in which each row ends. Without `newdata`, the training rows'."""
+        if newdata is None:
+            training = self.fit.training_rows("Leaving out the data")
+            return training.index, training.where
+        return self._positions(newdata)
+
+    @property
+    @abstractmethod
+    def importance(self) -> dict[str, float]:
+        """The engine's own measure for each variable that it uses, largest first."""
+
+    @property
+    @abstractmethod
+    def _classifies(self) -> bool: ...
+
+    @abstractmethod
+    def _nodes(self) -> Iterator[Node]: ...
+
+    @abstractmethod
+    def _positions(self, newdata: Any) -> tuple[pd.Index, NDArray[np.int32]]: ...
+
+    def _class_fields(self, index: int, weights: Any, probabilities: Any) -> dict[str, Any]:
+        unused = (0.0,) * (len(self.classes) - len(weights))  # rpart leaves out unused last classes.
+        return {
+            "prediction": (self.terms.response.labels or self.classes)[index],
+            "label": self.classes[index],
+            "class_index": index,
+            "class_weights": (*weights, *unused),
+            "probabilities": (*probabilities, *unused),
+        }
+
+
+def view(fit: Any) -> Tree:
+    """The view of an rpart or chaid fit."""
+    if isinstance(fit, Tree):
+        return fit
+    if isinstance(fit, RpartFit):
+        return _RpartTree(fit)
+    if isinstance(fit, ChaidFit):
+        return _ChaidTree(fit)
+    raise TypeError(f"fit must come from rpart() or chaid(), not be a {type(fit).__name__}.")
+
+
+class _RpartTree(Tree):
+    engine = "rpart"
+    fit: RpartFit
+
+    @property
+    def importance(self) -> dict[str, float]:
+        return {str(name): float(value) for name, value in self.fit.variable_importance.items()}
+
+    @property
+    def _classifies(self) -> bool:
+        return self.fit.method == "class"
+
+    def _positions(self, newdata: Any) -> tuple[pd.Index, NDArray[np.int32]]:
+        from .cart.prediction import node_positions
+
+        return node_positions(self.fit, newdata)
+
+    def _nodes(self) -> Iterator[Node]:
+        records = self.fit.structure.nodes
+        total = float(records["wt"][0])
+        entries: dict[int, tuple[int, Condition]] = {}
+        figures = records[["number", "n", "wt", "dev", "left", "right"]].tolist()
+        for position, (number, rows, weight, risk, left, right) in enumerate(figures):
+            split = None if left == NO_CHILD else self._split(records[position])
+            if split:
+                entries[left], entries[right] = ((position, side) for side in split.rules[0])
+            parent, condition = entries.pop(position, (None, None))
+            yield Node(
+                id=number,
+                position=position,
+                parent=parent,
+                depth=number.bit_length() - 1,
+                children=(left, right) if split else (),
+                condition=condition,
+                split=split,
+                rows=rows,
+                count=float(rows),
+                weight=weight,
+                share=weight / total,
+                risk=risk,
+                **self._fitted(self.fit.structure.values[position].tolist(), rows, weight, risk),
+            )
+
+    def _fitted(self, values: list[float], rows: int, weight: float, risk: float) -> dict[str, Any]:
+        if self._classifies:
+            size = (len(values) - 2) // 2
+            return self._class_fields(int(values[0]) - 1, values[1 : size + 1], values[size + 1 : -1])
+        if self.fit.method == "user":
+            return {"prediction": values[0], "values": tuple(values)}
+        if self.fit.method != "anova":
+            return {"prediction": values[0], "events": values[1]}
+        variance = risk / weight * rows / (rows - 1) if rows > 1 and weight > 0 else math.nan
+        return {"prediction": values[0], "spread": math.sqrt(variance)}
+
+    def _split(self, record: Any) -> Split:
+        nodes, _, splits, _ = self.fit.structure
+        usage = self.fit.control.usesurrogate
+        first = record["first_split"]
+        start = first + 1 + record["ncompete"]
+        surrogates = splits[start : start + record["nsurrogate"]] if usage else ()
+        left, right = nodes["n"][record["left"]], nodes["n"][record["right"]]
+        fallback = int(right > left) if usage == 2 and left != right else None
+        return Split(tuple(map(self._rule, (splits[first], *surrogates))), fallback)
+
+    def _rule(self, split: Any) -> Rule:
+        variable = self.terms.predictors[split["variable"]]
+        cut = float(split["index"])
+        if variable.has_levels:
+            sides = self.fit.structure.csplit[int(cut) - 1, : len(variable.levels)]
+            groups = (np.flatnonzero(sides == side).tolist() for side in (LEFT, RIGHT))
+            return tuple(Condition(variable, codes=tuple(group)) for group in groups)
+        below = Condition(variable, (Interval(high=cut, has_high=False),))
+        above = Condition(variable, (Interval(low=cut),))
+        return (below, above) if split["ncat"] < 0 else (above, below)
+
+
+class _ChaidTree(Tree):
+    engine = "chaid"
+    fit: ChaidFit
+
+    @property
+    def importance(self) -> dict[str, float]:
+        totals: dict[str, float] = {}
+        for node in self.fit.nodes:
+            if split := node.split:
+                evidence = -math.log10(max(split.p_adj, _SMALLEST_P))
+                totals[split.var] = totals.get(split.var, 0.0) + node.Nf / self.fit.nodes[0].Nf * evidence
+        return dict(sorted(totals.items(), key=lambda item: -item[1]))
+
+    @property
+    def _classifies(self) -> bool:
+        return self.fit.response.type != "numeric"
+
+    def _positions(self, newdata: Any) -> tuple[pd.Index, NDArray[np.int32]]:
+        from .chaidr.prediction import node_positions
+
+        return node_positions(self.fit, newdata)
+
+    def _nodes(self) -> Iterator[Node]:
+        entries: dict[int, Condition] = {}
+        for position, record in enumerate(self.fit.nodes):
+            split = record.split
+            if split:
+                conditions = (self._condition(split, group) for group in split.groups)
+                entries.update(zip(split.children, conditions, strict=True))
+            yield Node(
+                id=record.id,
+                position=position,
+                parent=None if record.parent is None else record.parent - 1,
+                depth=record.depth,
+                children=tuple(child - 1 for child in split.children) if split else (),
+                condition=entries.pop(record.id, None),
+                split=self._split(split) if split else None,
+                rows=record.n,
+                count=record.Nf,
+                weight=record.W,
+                share=record.W / self.fit.nodes[0].W,
+                **self._fitted(record),
+            )
+
+    def _fitted(self, record: chaid_records.Node) -> dict[str, Any]:
+        if not self._classifies:
+            mean, spread = record.dist
+            risk = spread**2 * (record.Nf - 1) if record.Nf > 1 else 0.0
+            return {"prediction": mean, "spread": spread, "risk": risk}
+        index = self.classes.index(str(record.prediction))
+        costs = self.fit.costs
+        risk = sum(w * (costs[k][index] if costs else k != index) for k, w in enumerate(record.dist))
+        return {"risk": risk, **self._class_fields(index, record.dist, [w / record.W for w in record.dist])}
+
+    def _split(self, split: chaid_records.Split) -> Split:
+        routing = split_routing(self.fit, split)
+        codes: dict[int, list[int]] = {child: [] for child in split.children}
+        for code, child in enumerate((*routing.by_code, routing.missing), 1):
+            codes[child].append(code)
+        rule = tuple(self._condition(split, group) for group in codes.values())
+        test = Significance("chi2" if self._classifies else "F", split.statistic, split.p_adj)
+        return Split((rule,), split.children.index(routing.unknown), test)
+
+    def _condition(self, split: chaid_records.Split, group: Any) -> Condition:
+        """From chaidr's codes, which count from 1 and end with missing's."""
+        variable, predictor = self.terms.predictors[split.var_index - 1], self.fit.predictors[split.var]
+        size = predictor.ncat - predictor.has_missing
+        codes = sorted(code - 1 for code in group if code <= size)
+        missing = len(codes) < len(group)
+        if predictor.breaks is None:
+            return Condition(variable, codes=tuple(codes), missing=missing)
+        edges = (-math.inf, *predictor.breaks[:-1], math.inf)
+        starts = (code for code in codes if code - 1 not in codes)
+        ends = (code for code in codes if code + 1 not in codes)
+        runs = zip(starts, ends, strict=True)
+        intervals = tuple(Interval(edges[start], edges[end + 1], has_low=start == 0) for start, end in runs)
+        return Condition(variable, intervals, missing=missing)
+
+
+_SMALLEST_P = 1e-300
