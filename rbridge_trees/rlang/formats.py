@@ -2,12 +2,22 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 import unicodedata
 from collections.abc import Iterable, Sequence
 
+import numpy as np
+
 _LARGEST_EXPONENT = 308
 _DOUBLE_DIGITS = 15
+_EXTENDED_POWERS = tuple(np.longdouble(float(10**power)) for power in range(28))
+# R builds a power by repeated squaring, which past 1e22 does not always give the nearest double.
+_SQUARES = tuple(itertools.accumulate(range(8), lambda square, _: square * square, initial=10.0))
+_POWERS_OF_TEN = tuple(
+    math.prod((square for bit, square in enumerate(_SQUARES) if power >> bit & 1), start=1.0)
+    for power in range(_LARGEST_EXPONENT + 1)
+)
 
 
 class Text(str):
@@ -27,7 +37,7 @@ def signif(x: float, digits: int = 6) -> float:
     places = max(digits, 1) - 1 - math.floor(math.log10(abs(x)))
     if places > _LARGEST_EXPONENT:
         return float(f"{x:.{max(digits, 1)}g}")
-    scale = float(10 ** abs(places))
+    scale = _POWERS_OF_TEN[abs(places)]
     return round(x * scale) / scale if places > 0 else round(x / scale) * scale
 
 
@@ -108,7 +118,7 @@ def _common_layout(numbers: list[float], digits: int, nsmall: int) -> tuple[int,
     for x in numbers:
         mantissa, _, power = f"{abs(x):.{max(digits, 1) - 1}e}".partition("e")
         exponent = int(power)
-        significant = len(mantissa.rstrip("0")) - 1 or 1
+        significant = _significant_digits(abs(x), mantissa, exponent)
         whole = max(exponent + 1, 1)
         if significant == 1 and 0 < exponent <= 22:
             # 9996 rounds up to 1e+04 at three digits, but stays 9996 in fixed notation.
@@ -122,6 +132,17 @@ def _common_layout(numbers: list[float], digits: int, nsmall: int) -> tuple[int,
         return scientific_width, f".{most_significant - 1}e"
     decimals = max(decimals, nsmall)
     return whole_width + decimals + (decimals > 0), f".{decimals}f"
+
+
+def _significant_digits(size: float, mantissa: str, exponent: int) -> int:
+    """How many digits of `size` R finds worth showing, given it correctly rounded, as in "1.500" and 2."""
+    digits = mantissa.replace(".", "")
+    power = exponent - len(digits) + 1
+    if digits[-1] in "019" and len(digits) <= _DOUBLE_DIGITS and abs(power) < len(_EXTENDED_POWERS):
+        # R scales in extended precision, and near a half that can round to or from a final zero.
+        scale = _EXTENDED_POWERS[abs(power)]
+        digits = str(int(np.rint(size * scale if power < 0 else size / scale)))
+    return len(digits.rstrip("0")) or 1
 
 
 def _special(x: float, na: str) -> str:

@@ -1,0 +1,49 @@
+"""The numbers that R's `rsq.rpart` and `meanvar` draw."""
+
+from __future__ import annotations
+
+import warnings
+
+import pandas as pd
+
+from .fit import RpartFit
+from .records import NO_CHILD
+from .text.common import check_fit
+from .text.cp_table import printcp
+
+
+def rsq_rpart(x: RpartFit) -> pd.DataFrame:
+    """R's `rsq.rpart`: print the cp table, and return the R-squared of each pruning. See `rsq_table`."""
+    check_fit(x, "rsq_rpart")
+    table = rsq_table(x)
+    printcp(x)
+    if x.method != "anova":
+        warnings.warn(f"R-squared may not apply to a tree of method {x.method!r}.", stacklevel=2)
+    return table
+
+
+def rsq_table(fit: RpartFit) -> pd.DataFrame:
+    """By row of the cp table: `nsplit`, R-squared (`apparent` and `x_relative`), `xerror` and `xstd`."""
+    table = fit.cptable
+    if "xerror" not in table:
+        raise ValueError("rsq_rpart() needs cross-validation, which this fit lacks. Fit again with xval=10.")
+    squares = {"apparent": 1 - table["rel error"], "x_relative": 1 - table["xerror"]}
+    return table.assign(**squares)[["nsplit", *squares, "xerror", "xstd"]]
+
+
+def meanvar(tree: RpartFit) -> pd.DataFrame:
+    """R's `meanvar` of a regression tree. See `meanvar_table`."""
+    check_fit(tree, "meanvar")
+    return meanvar_table(tree)
+
+
+def meanvar_table(fit: RpartFit) -> pd.DataFrame:
+    """For each leaf: its mean `x`, its deviance per row `y`, and its node number `label`."""
+    if fit.method != "anova":
+        raise ValueError(f"meanvar() applies to trees of method 'anova', not {fit.method!r}.")
+    nodes, values, _, _ = fit.structure
+    is_leaf = nodes["left"] == NO_CHILD
+    leaves = nodes[is_leaf]
+    return pd.DataFrame(
+        {"x": values[is_leaf, 0], "y": leaves["dev"] / leaves["n"], "label": leaves["number"]}
+    )

@@ -1,0 +1,58 @@
+"""Residuals of the training rows: R's `residuals.rpart`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ..rlang.arguments import match_arg
+from .fit import RpartFit
+
+Floats = NDArray[np.float64]
+
+
+def residuals(fit: RpartFit, type: str = "usual") -> Any:
+    """A Series on the training rows' index, or a DataFrame for a user's method with several responses."""
+    type = match_arg("type", type, ("usual", "pearson", "deviance"))
+    training = fit.training_rows("residuals()")
+    if training.y is None:
+        raise ValueError(
+            "residuals() needs the response, which this fit did not keep. Fit again with y=True."
+        )
+    y, values, where = training.y, fit.structure.values, training.where
+    if fit.method == "class":
+        errors = _class_residuals(fit, y.astype(np.intp).ravel() - 1, where, type)
+    elif fit.method in ("poisson", "exp"):
+        errors = _rate_residuals(y[:, 1], y[:, 0] * values[where, 0], type)
+    elif y.size == len(y):
+        errors = y.ravel() - values[where, 0]
+    else:
+        fitted = values if values.shape[1] == y.shape[1] else values[:, :1]
+        return pd.DataFrame(y - fitted[where], training.index)
+    return pd.Series(errors, training.index, name="residual", copy=False)
+
+
+def _class_residuals(fit: RpartFit, classes: NDArray[np.intp], where: NDArray[np.int32], type: str) -> Floats:
+    values = fit.structure.values
+    if type == "usual":
+        assert fit.parms is not None
+        return np.asarray(fit.parms["loss"], float)[classes, values[:, 0].astype(np.intp)[where] - 1]
+    # These are the figures that R returns. Its help page describes others, with square roots.
+    own_class = values[where, values.shape[1] // 2 + classes]
+    with np.errstate(divide="ignore"):
+        return (1 - own_class) / own_class if type == "pearson" else -2 * np.log(own_class)
+
+
+def _rate_residuals(events: Floats, expected: Floats, type: str) -> Floats:
+    """McCullagh and Nelder's, as R's help page promises. R's own, bar the usual, are Inf or NaN."""
+    excess = events - expected
+    if type == "usual":
+        return excess
+    with np.errstate(divide="ignore", invalid="ignore"):
+        if type == "pearson":
+            return np.where(excess == 0, 0, excess / np.sqrt(expected))
+        deviance = 2 * (np.where(events > 0, events * np.log(events / expected), 0) - excess)
+    return np.sign(excess) * np.sqrt(np.maximum(deviance, 0))

@@ -1,0 +1,1 @@
+"""An rpart fit as text, character for character as R prints it."""

@@ -1,0 +1,32 @@
+"""What the listing, the cp table and the summary share."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from ...rlang.arguments import number
+from ...rlang.formats import format_numbers, signif
+from ..fit import RpartFit
+
+
+def check_fit(fit: Any, function: str) -> None:
+    if not isinstance(fit, RpartFit):
+        raise TypeError(f"{function}() needs a fit from rpart(), not a {type(fit).__name__}.")
+
+
+def check_digits(digits: Any) -> int:
+    return int(number("digits", digits, least=1, most=22))
+
+
+def row_count(fit: RpartFit) -> str:
+    """The line that says how many rows were used, and how many dropped."""
+    used = fit.structure.nodes["n"][0]
+    if not fit.n_dropped:
+        return f"n= {used} "
+    return f"n={used} ({fit.n_dropped} observation{'s' * (fit.n_dropped > 1)} deleted due to missingness)"
+
+
+def format_rounded(values: Iterable[float], digits: int) -> list[str]:
+    """R's `format(signif(values, digits))`, which shows seven digits at most."""
+    return format_numbers(signif(value, digits) for value in values)

@@ -1,0 +1,52 @@
+"""The complexity table: R's `printcp`."""
+
+from __future__ import annotations
+
+from ...rlang.formats import format_number, format_numbers
+from ...rlang.printing import matrix_lines, vector_lines
+from ..fit import CP_COLUMNS, RpartFit
+from ..records import NO_CHILD
+from .call import call_lines
+from .common import check_digits, check_fit, row_count
+
+_TITLES = {
+    "anova": "Regression tree:",
+    "class": "Classification tree:",
+    "poisson": "Rates regression tree:",
+    "exp": "Survival regression tree:",
+}
+
+
+def printcp(x: RpartFit, digits: int = 5) -> None:
+    """R's `printcp`: print the call, the variables used and the cp table. The table itself is `x.cptable`."""
+    check_fit(x, "printcp")
+    print(format_cp(x, digits))
+
+
+def format_cp(fit: RpartFit, digits: int = 5) -> str:
+    """What `printcp` prints, without the final newline."""
+    digits = check_digits(digits)
+    nodes, _, splits, _ = fit.structure
+    primaries = splits["variable"][nodes["first_split"][nodes["left"] != NO_CHILD]]
+    used = [fit.terms.predictors[variable].name for variable in set(primaries.tolist())]
+    risk, n = nodes["dev"][0], nodes["n"][0]
+    lines = [
+        *(("", _TITLES[fit.method]) if fit.method in _TITLES else ()),
+        *call_lines(fit.call),
+        "",
+        "Variables actually used in tree construction:",
+        *vector_lines(sorted(used)),
+        "",
+        f"Root node error: {format_number(risk, digits)}/{n} = {format_number(risk / n, digits)}",
+        "",
+        row_count(fit),
+        "",
+        *cp_table_lines(fit, digits),
+    ]
+    return "\n".join(lines)
+
+
+def cp_table_lines(fit: RpartFit, digits: int) -> list[str]:
+    columns = zip(CP_COLUMNS, fit.cp_rows.T.tolist(), strict=False)
+    cells = {name: format_numbers(values, digits, na="NaN") for name, values in columns}
+    return matrix_lines(cells, [str(row + 1) for row in range(len(fit.cp_rows))])

@@ -1,0 +1,100 @@
+"""The condition on each branch of a tree: R's `labels` and `path.rpart`."""
+
+from __future__ import annotations
+
+import string
+import warnings
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...rlang.arguments import number
+from ...rlang.formats import format_g
+from ..fit import LEAF, RpartFit
+from ..records import LEFT, NO_CHILD, RIGHT
+from .abbreviation import abbreviate
+from .common import check_digits, check_fit
+
+
+def labels(
+    fit: RpartFit, digits: int = 4, minlength: int | None = None, pretty: Any = None, collapse: bool = True
+) -> Any:
+    """R's `labels`: the condition that leads into each node, in the order of `fit.frame`.
+
+    Args:
+        digits: Significant digits of a cut.
+        minlength: How to spell factor levels: 0 in full, 1 (the default) as a, b, c..., and above that
+            abbreviated to so many characters.
+        pretty: An older way to give `minlength`: True stands for 4, and a number for 0.
+        collapse: If false, return instead a table of the branches that leave each node, without the
+            variable's name, in R's columns `ltemp` and `rtemp`.
+    """
+    check_fit(fit, "labels")
+    if minlength is None:
+        minlength = 1 if pretty is None else 4 if pretty is True else 0
+    branches = _branches(fit, check_digits(digits), int(number("minlength", minlength, least=0, most=2**31)))
+    nodes = fit.structure.nodes
+    if not collapse:
+        rows = [branches[at][1:] if at in branches else (LEAF, LEAF) for at in range(len(nodes))]
+        return pd.DataFrame(rows, fit.frame.index, ["ltemp", "rtemp"])
+    conditions = ["root"] * len(nodes)
+    left_children, right_children = nodes["left"].tolist(), nodes["right"].tolist()
+    for at, (subject, left, right) in branches.items():
+        conditions[left_children[at]] = subject + left
+        conditions[right_children[at]] = subject + right
+    return conditions
+
+
+def path_rpart(tree: RpartFit, nodes: Any, pretty: Any = 0, print_it: bool = True) -> dict[int, list[str]]:
+    """R's `path.rpart`: by node number, the conditions from the root down to each of `nodes`.
+
+    `pretty` is as in `labels`, with None for letters. The paths are also printed unless `print_it` is false.
+    """
+    check_fit(tree, "path_rpart")
+    conditions = dict(zip(tree.structure.nodes["number"].tolist(), labels(tree, pretty=pretty), strict=True))
+    wanted = list(nodes) if np.iterable(nodes) and not isinstance(nodes, str) else [nodes]
+    if absent := [str(node) for node in wanted if number("nodes", node) not in conditions]:
+        warnings.warn(f"Nodes {', '.join(absent)} are not in this tree.", stacklevel=2)
+    found = [int(node) for node in wanted if node in conditions]
+    paths = {node: [conditions[node >> up] for up in reversed(range(node.bit_length()))] for node in found}
+    if print_it:
+        for node in found:
+            print(f"\n node number: {node} ", *paths[node], sep="\n   ")
+    return paths
+
+
+def _branches(fit: RpartFit, digits: int, minlength: int) -> dict[int, tuple[str, str, str]]:
+    """By inner node's position: how both its labels start, then how the left and the right go on."""
+    nodes, _, splits, csplit = fit.structure
+    inner = np.flatnonzero(nodes["left"] != NO_CHILD)
+    primaries = splits[nodes["first_split"][inner]]
+    predictors = fit.terms.predictors
+    spelled = {
+        variable: np.array(_spell_levels(predictors[variable].levels, minlength), object)
+        for variable in np.unique(primaries["variable"][primaries["ncat"] > 1]).tolist()
+    }
+    join = ("" if minlength == 1 else ",").join
+    branches = {}
+    rows = primaries[["variable", "ncat", "index"]].tolist()
+    for at, (variable, ncat, index) in zip(inner.tolist(), rows, strict=True):
+        name = predictors[variable].name
+        if ncat > 1:
+            levels, sides = spelled[variable], csplit[int(index) - 1, :ncat]
+            branches[at] = (f"{name}=", join(levels[sides == LEFT]), join(levels[sides == RIGHT]))
+        else:
+            below, above = (sign + format_g(index, digits) for sign in ("< ", ">="))
+            branches[at] = (name, below, above) if ncat < 0 else (name, above, below)
+    return branches
+
+
+def _spell_levels(levels: tuple[str, ...], minlength: int) -> list[str]:
+    if minlength != 1:
+        return abbreviate(levels, minlength) if minlength else list(levels)
+    letters = string.ascii_letters
+    if len(levels) > len(letters):
+        warnings.warn(
+            "A factor has more than 52 levels, and the later ones show as Z. Spell them with minlength=0.",
+            stacklevel=4,
+        )
+    return list(letters[: len(levels)].ljust(len(levels), letters[-1]))

@@ -1,0 +1,67 @@
+"""The tree, a line per node: R's `print.rpart`."""
+
+from __future__ import annotations
+
+from ...rlang.arguments import number
+from ...rlang.formats import format_integers
+from ..fit import RpartFit
+from ..records import NO_CHILD
+from .common import check_digits, check_fit, format_rounded, row_count
+from .labels import labels
+from .nodes import brief_values
+
+_MOST_DECIMALS = 20
+
+
+def print_rpart(
+    x: RpartFit,
+    minlength: int = 0,
+    spaces: float = 2,
+    cp: float | None = None,
+    digits: int = 7,
+    nsmall: int | None = None,
+) -> None:
+    """R's `print` of a fit, with its arguments. `print(fit)` is the same with the defaults.
+
+    Args:
+        minlength: How to spell factor levels: see `labels`.
+        spaces: The indent for each level of depth.
+        cp: Show the tree as pruned at this complexity.
+        digits: Significant digits of the numbers.
+        nsmall: Fewest decimals of the class probabilities; by default `digits`.
+    """
+    check_fit(x, "print_rpart")
+    print(format_tree(x, minlength, spaces, cp, digits, nsmall))
+
+
+def format_tree(
+    fit: RpartFit,
+    minlength: int = 0,
+    spaces: float = 2,
+    cp: float | None = None,
+    digits: int = 7,
+    nsmall: int | None = None,
+) -> str:
+    """What `print_rpart` prints, without the final newline."""
+    digits = check_digits(digits)
+    spaces = number("spaces", spaces, least=0, most=1000)
+    if nsmall is None:
+        nsmall = min(digits, _MOST_DECIMALS)
+    nsmall = int(number("nsmall", nsmall, least=0, most=_MOST_DECIMALS))
+    if cp is not None:
+        fit = fit.prune(cp)
+    nodes = fit.structure.nodes
+    numbers = nodes["number"].tolist()
+    rows = zip(
+        (" " * int(spaces * (node.bit_length() - 1)) for node in numbers),
+        format_integers(numbers),
+        labels(fit, digits, minlength),
+        nodes["n"].tolist(),
+        format_rounded(nodes["dev"].tolist(), digits),
+        brief_values(fit, digits, nsmall),
+        ("*" if left == NO_CHILD else " " for left in nodes["left"].tolist()),
+        strict=True,
+    )
+    legend = "loss, yval, (yprob)" if fit.method == "class" else "deviance, yval"
+    heading = f"{row_count(fit)}\n\nnode), split, n, {legend}\n      * denotes terminal node\n\n"
+    return heading + "\n".join("{}{}) {} {} {} {} {}".format(*row) for row in rows)

@@ -1,0 +1,137 @@
+"""Every node with its competing and surrogate splits: R's `summary.rpart`."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...rlang.arguments import number
+from ...rlang.formats import Text, format_number, format_numbers, justify, r_round, signif
+from ...rlang.printing import vector_lines
+from ..fit import RpartFit
+from ..records import NO_CHILD
+from .call import call_lines
+from .common import check_digits, format_rounded, row_count
+from .cp_table import cp_table_lines
+from .nodes import full_values
+
+# A node's rules are padded to one width only if all are narrower than this.
+_WIDE_RULE = 25
+_SIDE_LETTERS = bytes.maketrans(b"\1\2\3", b"L-R")
+
+
+def summary(
+    fit: RpartFit, cp: float = 0, digits: int = 7, file: str | os.PathLike[str] | None = None
+) -> Text:
+    """R's `summary`: the cp table, the variables' importance, and each node in detail.
+
+    Args:
+        cp: Leave out the nodes below splits of this complexity or less.
+        digits: Significant digits of the numbers.
+        file: Also write the text to this file, in UTF-8.
+    """
+    cp, digits = number("cp", cp), check_digits(digits)
+    lines = [
+        "Call:",
+        *call_lines(fit.call),
+        f"  {row_count(fit)}",
+        "",
+        *cp_table_lines(fit, digits),
+        *_importance_lines(fit),
+        *_node_lines(fit, cp, digits),
+        "",
+    ]
+    text = "\n".join(lines)
+    if file is not None:
+        Path(file).write_text(text + "\n", encoding="utf-8")
+    return Text(text)
+
+
+def _importance_lines(fit: RpartFit) -> list[str]:
+    if len(fit.structure.nodes) == 1:
+        return []
+    importance = fit.variable_importance
+    percents = np.round(100 * importance.to_numpy() / importance.to_numpy().sum(dtype=np.longdouble).item())
+    shown = percents > 0
+    if not shown.any():
+        return []
+    return [
+        "",
+        "Variable importance",
+        *vector_lines(format_numbers(percents[shown]), list(importance.index[shown])),
+    ]
+
+
+def _shown_nodes(fit: RpartFit, cp: float) -> NDArray[np.intp]:
+    """The positions of the root and of the nodes whose parent's complexity is above `cp`, by node number."""
+    nodes = fit.structure.nodes
+    parents = nodes[(nodes["left"] != NO_CHILD) & (nodes["complexity"] > cp)]
+    positions = np.concatenate([[0], parents["left"], parents["right"]])
+    return positions[np.argsort(nodes["number"][positions])]
+
+
+def _node_lines(fit: RpartFit, cp: float, digits: int) -> Iterator[str]:
+    nodes = fit.structure.nodes
+    positions = _shown_nodes(fit, cp)
+    sizes = nodes["n"].tolist()
+    splits = _SplitLines(fit, digits)
+    fields = ["number", "n", "complexity", "left", "right", "first_split", "ncompete", "nsurrogate"]
+    for row, value in zip(
+        nodes[fields][positions].tolist(), full_values(fit, positions, digits), strict=True
+    ):
+        node, n, complexity, left, right, first, n_competitors, n_surrogates = row
+        is_split = left != NO_CHILD and complexity >= cp
+        remark = f",    complexity param={format_number(signif(complexity, digits))}" if is_split else ""
+        yield f"\nNode number {node}: {n} observations{remark}"
+        yield f"{value} "
+        if not is_split or complexity == cp:
+            continue
+        sons = f"  left son={2 * node} ({sizes[left]} obs) right son={2 * node + 1} ({sizes[right]} obs)"
+        stayed = n - sizes[left] - sizes[right]
+        if stayed:
+            sons += f", {stayed} observations remain" if stayed > 1 else ", 1 observation remains"
+        yield sons
+        end = first + 1 + n_competitors
+        yield from splits.primary(slice(first, end), n)
+        if n_surrogates:
+            yield from splits.surrogate(slice(end, end + n_surrogates))
+
+
+class _SplitLines:
+    """Lines for a run of `fit.splits`. Cuts are aligned over the whole tree, the rest within the run."""
+
+    def __init__(self, fit: RpartFit, digits: int) -> None:
+        _, _, splits, csplit = fit.structure
+        self.digits = digits
+        self.names = [fit.terms.predictors[variable].name for variable in splits["variable"].tolist()]
+        self.count, self.improve, self.adj = (splits[name].tolist() for name in ("count", "improve", "adj"))
+        cuts = np.unique(splits["index"][splits["ncat"] < 2]).tolist()
+        spelled = dict(zip(cuts, justify([format_number(signif(cut, digits)) for cut in cuts]), strict=True))
+        self.rules = [
+            f"splits as  {csplit[int(index) - 1, :ncat].tobytes().translate(_SIDE_LETTERS).decode()},"
+            if ncat > 1
+            else f"< {spelled[index]} to the {'left, ' if ncat < 0 else 'right,'}"
+            for ncat, index in splits[["ncat", "index"]].tolist()
+        ]
+
+    def primary(self, run: slice, n: int) -> Iterator[str]:
+        yield "  Primary splits:"
+        improvements = format_rounded(self.improve[run], self.digits)
+        for start, improve, count in zip(self._starts(run), improvements, self.count[run], strict=True):
+            yield f"{start} improve={improve}, ({n - count} missing)"
+
+    def surrogate(self, run: slice) -> Iterator[str]:
+        yield "  Surrogate splits:"
+        figures = (format_numbers(r_round(x, 3) for x in column[run]) for column in (self.improve, self.adj))
+        for start, agree, adj, count in zip(self._starts(run), *figures, self.count[run], strict=True):
+            yield f"{start} agree={agree}, adj={adj}, ({count} split)"
+
+    def _starts(self, run: slice) -> list[str]:
+        rules = self.rules[run]
+        if max(map(len, rules)) < _WIDE_RULE:
+            rules = justify(rules)
+        return [f"      {name} {rule}" for name, rule in zip(justify(self.names[run]), rules, strict=True)]
