@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from .vectors import LEVELLED, Kind
+
+Spacing = Literal["any", "whole", "binary"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,6 +19,7 @@ class Variable:
     kind: Kind
     levels: tuple[str, ...] = ()
     labels: tuple[Any, ...] = ()
+    spacing: Spacing = "any"  # Whether the training numbers were all whole, or exactly 0 and 1.
 
     @property
     def has_levels(self) -> bool:

@@ -1,0 +1,102 @@
+"""R's summaries of a whole column, accumulated in R's order and precision."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .maths import common_kind
+from .operators import MOMENTS, Floats, numbers, scalar
+from .vectors import Vector
+
+
+def _total(values: NDArray[Any]) -> np.longdouble:
+    """From left to right in extended precision; `np.sum` adds in pairs."""
+    return np.cumsum(values, dtype=np.longdouble)[-1] if len(values) else np.longdouble(0)
+
+
+def _mean(values: Floats) -> float:
+    first = _total(values) / len(values)
+    return float(first + _total(values - first) / len(values) if np.isfinite(first) else first)
+
+
+def _median(values: Floats) -> float:
+    if len(values) == 0:
+        return np.nan
+    middle = [(len(values) - 1) // 2, len(values) // 2]
+    return _mean(np.partition(values, middle)[middle])
+
+
+def _variance(values: Floats) -> float:
+    deviations = values - np.longdouble(_mean(values))
+    return float(_total(deviations * deviations) / (len(values) - 1)) if len(values) > 1 else np.nan
+
+
+_SUMMARIES: dict[str, Callable[[Floats], Any]] = {
+    "min": lambda values: values.min(initial=np.inf),
+    "max": lambda values: values.max(initial=-np.inf),
+    "sum": _total,
+    "mean": _mean,
+    "median": _median,
+    "var": _variance,
+    "sd": lambda values: np.sqrt(_variance(values)),
+}
+
+
+def _present(values: Floats, na_rm: Vector | None) -> Floats | None:
+    """The values to summarise, or None if a missing one makes the answer missing."""
+    missing = np.isnan(values)
+    return None if missing.any() and not scalar(na_rm, "na.rm", False) else values[~missing]
+
+
+def of_all(name: str, *vectors: Vector, na_rm: Vector | None = None) -> Vector:
+    values = _present(np.concatenate([numbers(vector) for vector in vectors]), na_rm)
+    kind = common_kind(*vectors)
+    if kind not in MOMENTS or name in ("var", "sd", "sum"):
+        kind = "numeric"
+    return Vector(kind, np.array([np.nan if values is None else _SUMMARIES[name](values)], np.float64))
+
+
+def of_one(name: str, x: Vector, na_rm: Vector | None = None) -> Vector:
+    return of_all(name, x, na_rm=na_rm)
+
+
+def quantile(x: Vector, probs: Vector | None = None, na_rm: Vector | None = None) -> Vector:
+    """R's default, type 7."""
+    values = _present(numbers(x), na_rm)
+    if values is None:
+        raise ValueError("the column has missing values. Add na.rm = TRUE.")
+    shares = np.linspace(0, 1, 5) if probs is None else numbers(probs)
+    if not ((shares >= 0) & (shares <= 1)).all():
+        raise ValueError("probs must lie between 0 and 1.")
+    values = np.sort(values) if len(values) else np.array([np.nan])
+    places = 1 + (len(values) - 1) * shares
+    low, high = values[np.floor(places).astype(int) - 1], values[np.ceil(places).astype(int) - 1]
+    part = places - np.floor(places)
+    kind = x.kind if x.kind in MOMENTS else "numeric"
+    return Vector(kind, np.where(low == high, low, (1 - part) * low + part * high))
+
+
+def scaling(x: Vector, center: Vector | None = None, scale: Vector | None = None) -> tuple[float, float]:
+    """What `scale` subtracts, and what it then divides by."""
+    values = numbers(x)[~x.missing()]
+    centre = _choice(center, "center", float(_total(values) / len(values)), 0.0)
+    deviations = values - centre
+    spread = np.sqrt(float(_total(deviations * deviations)) / max(1, len(values) - 1))
+    return centre, _choice(scale, "scale", float(spread), 1.0)
+
+
+def _choice(option: Vector | None, name: str, if_true: float, if_false: float) -> float:
+    if option is None or option.kind == "logical":
+        return if_true if scalar(option, name, True) else if_false
+    if len(option) != 1:
+        raise ValueError(f"{name} must be a single number, TRUE or FALSE.")
+    return float(numbers(option)[0])
+
+
+def scale(x: Vector, center: Vector | None = None, scale: Vector | None = None) -> Vector:
+    centre, spread = scaling(x, center, scale)
+    return Vector("numeric", (numbers(x) - centre) / spread)

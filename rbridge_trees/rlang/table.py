@@ -1,0 +1,110 @@
+"""One view of pandas, Polars and Arrow tables, and of dicts of columns."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from .arguments import suggestion
+from .columns import as_vector
+from .vectors import Vector
+
+
+class Table:
+    """Named columns of equal length. A column is read when it is first asked for, and then kept."""
+
+    __slots__ = ("_column_at", "_positions", "_vectors", "index", "n_rows", "names")
+
+    def __init__(self, names: Iterable[Any], index: pd.Index, column_at: Callable[[int], Any]) -> None:
+        self.names = tuple(map(str, names))
+        self.index = index
+        self.n_rows = len(index)
+        self._column_at = column_at
+        self._vectors: dict[str, Vector] = {}
+        self._positions: dict[str, int | None] = {name: at for at, name in enumerate(self.names)}
+        if len(self._positions) < len(self.names):
+            self._positions |= {name: None for name, count in Counter(self.names).items() if count > 1}
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._positions
+
+    def vector(self, name: str) -> Vector:
+        vector = self._vectors.get(name)
+        if vector is None:
+            vector = self._vectors[name] = as_vector(self._column_at(self._position(name)), name)
+        return vector
+
+    def missing(self, name: str) -> NDArray[np.bool_]:
+        """Which of a column's cells are missing, whatever it holds."""
+        column = self._column_at(self._position(name))
+        if isinstance(column, list | tuple):
+            column = pd.Series(column, dtype=object)
+        elif hasattr(column, "is_null") and not isinstance(column, pd.Series):
+            column = column.to_pandas()
+        return np.asarray(pd.isna(column))
+
+    def _position(self, name: str) -> int:
+        if name not in self._positions:
+            shown = ", ".join(map(repr, self.names[:8])) + (", ..." if len(self.names) > 8 else "")
+            advice = suggestion(name, self.names) or f" Its columns are [{shown}]."
+            raise ValueError(f"The data has no column {name!r}.{advice}")
+        position = self._positions[name]
+        if position is None:
+            raise ValueError(f"The data has more than one column named {name!r}. Rename or drop the others.")
+        return position
+
+
+def as_table(data: Any) -> Table:
+    """A pandas, Polars (eager or lazy) or Arrow table, or a dict of columns, as a `Table`."""
+    if isinstance(data, pd.DataFrame):
+        return Table(data.columns.tolist(), data.index, _pandas_reader(data))
+    if isinstance(data, Table):
+        return data
+    if isinstance(data, Mapping):
+        return _from_mapping(data)
+    return _from_foreign(data)
+
+
+def _pandas_reader(data: pd.DataFrame) -> Callable[[int], Any]:
+    # A Series costs more to build than a small column costs to fit. The shortcut is private, so optional.
+    shortcut = getattr(data, "_get_column_array", None)
+    return shortcut or (lambda position: data.iloc[:, position])
+
+
+def _from_mapping(data: Mapping[Any, Any]) -> Table:
+    """Series must share one index, so that no rows are paired by accident. Scalars alone make one row."""
+    columns = list(data.values())
+    if all(map(pd.api.types.is_scalar, columns)):
+        columns = [[value] for value in columns]
+    lengths = [len(column) if pd.api.types.is_list_like(column) else 1 for column in columns]
+    for name, length in zip(data, lengths, strict=True):
+        if length != lengths[0]:
+            first = next(iter(data))
+            raise ValueError(f"Columns differ in length: {first!r} has {lengths[0]} and {name!r} {length}.")
+    indexes = [column.index for column in columns if isinstance(column, pd.Series)]
+    if not all(index.equals(indexes[0]) for index in indexes):
+        raise ValueError("The data's Series have different indexes. Align them with pd.DataFrame(data).")
+    return Table(data, indexes[0] if indexes else pd.RangeIndex(max(lengths, default=0)), columns.__getitem__)
+
+
+def _from_foreign(data: Any) -> Table:
+    import narwhals as nw
+
+    if type(data).__module__.startswith("pyarrow") and hasattr(data, "column_names"):
+        return Table(data.column_names, pd.RangeIndex(data.num_rows), data.column)
+    frame = nw.from_native(data, pass_through=True)
+    if isinstance(frame, nw.LazyFrame):
+        return as_table(frame.collect().to_native())
+    if not isinstance(frame, nw.DataFrame):
+        raise TypeError(
+            "The data must be a pandas, Polars or Arrow table, or a dict of columns, "
+            f"not {type(data).__name__}. Make one with pd.DataFrame(...) or pd.read_csv(...)."
+        )
+    if not frame.implementation.is_polars():
+        return as_table(frame.to_arrow())
+    return Table(frame.columns, pd.RangeIndex(len(frame)), frame.to_native().to_series)

@@ -1,0 +1,81 @@
+"""The Mersenne Twister, seeded and turned into uniforms and indices as R does it."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .compiling import kernel, small_step, step
+
+State = NDArray[np.uint32]  # The generator's words, and then the position of the next one.
+
+_WORDS = 624
+_SHIFT = 397
+STATE_SIZE = _WORDS + 1
+
+
+@kernel
+def seed_state(state: State, seed: int) -> None:
+    for i in range(-51, _WORDS):
+        seed = (69069 * seed + 1) & 0xFFFFFFFF
+        if i >= 0:
+            state[i] = seed
+    state[_WORDS] = _WORDS
+
+
+@step
+def _regenerate(state: State) -> None:
+    for i in range(_WORDS):
+        following = i + 1 if i + 1 < _WORDS else 0
+        partner = i + _SHIFT if i + _SHIFT < _WORDS else i + _SHIFT - _WORDS
+        mixed = (np.int64(state[i]) & 0x80000000) | (np.int64(state[following]) & 0x7FFFFFFF)
+        state[i] = np.int64(state[partner]) ^ (mixed >> 1) ^ (0x9908B0DF * (mixed & 1))
+    state[_WORDS] = 0
+
+
+@small_step
+def _next_word(state: State) -> np.int64:
+    if state[_WORDS] == _WORDS:
+        _regenerate(state)
+    word = np.int64(state[state[_WORDS]])
+    state[_WORDS] += 1
+    word ^= word >> 11
+    word ^= (word << 7) & 0x9D2C5680
+    word ^= (word << 15) & 0xEFC60000
+    return word ^ (word >> 18)
+
+
+@kernel
+def fill_uniform(state: State, values: NDArray[np.float64]) -> None:
+    for i in range(len(values)):
+        word = _next_word(state)
+        values[i] = word / 2.0**32 if word else 0.5 / (2.0**32 - 1)  # R never returns 0.
+
+
+@kernel
+def fill_indices(state: State, n: int, shrink: int, drawn: NDArray[np.int64]) -> None:
+    """Draw indices below `n`, which falls by `shrink` after each, by rejection from enough random bits."""
+    bits = 62
+    for i in range(len(drawn)):
+        while bits > 0 and 1 << (bits - 1) >= n:
+            bits -= 1
+        index = np.int64(n)
+        while index >= n:
+            index = np.int64(0)
+            for _ in range(bits // 16 + 1):
+                index = (index << 16) | (_next_word(state) >> 16)
+            index &= (1 << bits) - 1
+        drawn[i] = index
+        n -= shrink
+
+
+@kernel
+def take_from_pool(pool: NDArray[np.int64], drawn: NDArray[np.int64]) -> None:
+    """Turn indices among the items left into items; the last item fills each gap.
+
+    Kept apart from the drawing, whose rejections would stall these scattered reads.
+    """
+    for i in range(len(drawn)):
+        index = drawn[i]
+        drawn[i] = pool[index]
+        pool[index] = pool[len(pool) - 1 - i]
