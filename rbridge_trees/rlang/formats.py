@@ -62,7 +62,8 @@ def r_round(x: float, digits: int = 0) -> float:
 
 def as_character(x: float) -> str:
     """R's `as.character` and `paste` of a double: up to 15 digits, as in 0.3, 123456 and 1e+05."""
-    return format_number(x, _DOUBLE_DIGITS)
+    mantissa, e, power = format_number(x, _DOUBLE_DIGITS).partition("e")
+    return mantissa.rstrip("0").rstrip(".") + e + power if e else mantissa
 
 
 def format_number(x: float, digits: int = 7, nsmall: int = 0) -> str:

@@ -2,19 +2,13 @@
 
 from __future__ import annotations
 
+import string
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
-_VOWELS = frozenset("aeiouàáãäåèéêëìíîïòóôõöøùúûüāăąēĕėĘěĩīĭįıōŏőũūŭůűų")  # noqa: RUF001 (R's own set)
-
-# What may go, in the order tried: a test of the character, and whether it must end its word.
-_PASSES: tuple[tuple[Callable[[str], bool], bool], ...] = (
-    (_VOWELS.__contains__, True),
-    (_VOWELS.__contains__, False),
-    (str.islower, True),
-    (str.islower, False),
-    (lambda character: not character.isspace(), False),
-)
+# R's own sets, oddities included: once a name has any letter beyond ASCII, a full stop counts as a vowel.
+_VOWELS = "aeiou"
+_WIDER_VOWELS = _VOWELS + ".àáãäåèéêëìíîïòóôõöøùúûüāăąēĕėĘěĩīĭįıōŏőũūŭůűų"
 
 
 def abbreviate(names: Sequence[str], minlength: int) -> list[str]:
@@ -31,16 +25,17 @@ def abbreviate(names: Sequence[str], minlength: int) -> list[str]:
 
 
 def _shorten(name: str, length: int) -> str:
-    """Characters go from the end, but never a word's first. Spaces do not count, and go last."""
-    kept = list(name.strip())
+    """Characters go from the end, but never a word's first. Spaces go last, all at once."""
+    kept = list(name.strip(string.whitespace))
     excess = sum(not character.isspace() for character in kept) - length
-    for may_go, at_word_end in _PASSES:
+    vowels = _VOWELS if name.isascii() else _WIDER_VOWELS
+    lower = string.ascii_lowercase
+    for may_go, last_only in ((vowels, True), (vowels, False), (lower, True), (lower, False), (name, False)):
         for at in range(len(kept) - 1, 0, -1):
-            ends_word = at == len(kept) - 1 or kept[at + 1].isspace()
-            if excess > 0 and may_go(kept[at]) and not kept[at - 1].isspace() and ends_word >= at_word_end:
+            is_inside = not (kept[at].isspace() or kept[at - 1].isspace())
+            is_last = at == len(kept) - 1 or kept[at + 1].isspace()
+            if excess > 0 and is_inside and kept[at] in may_go and (is_last or not last_only):
                 del kept[at]
                 excess -= 1
-    for at in range(len(kept) - 1, 0, -1):
-        if len(kept) > length and kept[at].isspace():
-            del kept[at]
-    return "".join(kept)
+    short = "".join(kept)
+    return short if len(short) <= length else "".join(short.split())

@@ -6,12 +6,11 @@ import re
 
 # R starts a new line at the first chance after this many bytes.
 _CUTOFF = 60
-# A line may break after a comma or a spaced operator. Higher numbers bind tighter.
-_BINDING = {",": 0, "~": 1, "|": 2, "||": 2, "&": 3, "&&": 3, "+": 5, "-": 5, "*": 6, "%in%": 7}
-_BINDING |= dict.fromkeys(("<", "<=", ">", ">=", "==", "!="), 4)
-_TOKEN = re.compile(
-    r"""(["'`])(?:\\.|(?!\1).)*\1|, | (?:[-+*~]|[|&]{1,2}|[<>]=?|[=!]=|%in%) |\w+|.""", re.DOTALL
-)
+# From the loosest to the tightest. A line may break only after those that R follows with a space.
+_OPERATORS = (",", "~", "| ||", "& &&", "< <= > >= == !=", "+ -", "* /", "%in% %% %/%")
+_BINDING = {operator: rank for rank, group in enumerate(_OPERATORS) for operator in group.split()}
+_QUOTED = r"""(["'`])(?:\\.|(?!\1).)*\1"""
+_TOKEN = re.compile(_QUOTED + r"|, | (?:[-+*~]|[|&]{1,2}|[<>]=?|[=!]=|%in%) |%/?%|\w+|.", re.DOTALL)
 
 
 def call_lines(call: str) -> list[str]:
@@ -26,10 +25,10 @@ def call_lines(call: str) -> list[str]:
             indenting.append([])
         elif token in ")]" and len(indenting) > 1:
             indenting.pop()
-        elif token.endswith(" ") and (binding := _BINDING.get(token.strip())) is not None:
+        elif token not in "+-~" and (binding := _BINDING.get(token.strip())) is not None:  # Not unary.
             # An operator's indent ends with its right operand, and a comma's with the bracket.
             indenting[-1] = [earlier for earlier in indenting[-1] if earlier < max(binding, 1)]
-            if len(lines[-1].encode(errors="replace")) > _CUTOFF:
+            if token.endswith(" ") and len(lines[-1].encode(errors="replace")) > _CUTOFF:
                 if binding not in indenting[-1]:
                     indenting[-1].append(binding)
                 depth = sum(map(len, indenting))

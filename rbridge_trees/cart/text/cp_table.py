@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import numpy as np
+
+from ...rlang.collation import collation_order
 from ...rlang.formats import format_number, format_numbers
 from ...rlang.printing import matrix_lines, vector_lines
 from ..fit import CP_COLUMNS, RpartFit
@@ -28,14 +31,14 @@ def format_cp(fit: RpartFit, digits: int = 5) -> str:
     digits = check_digits(digits)
     nodes, _, splits, _ = fit.structure
     primaries = splits["variable"][nodes["first_split"][nodes["left"] != NO_CHILD]]
-    used = [fit.terms.predictors[variable].name for variable in set(primaries.tolist())]
+    used = [fit.terms.predictors[variable].name for variable in np.unique(primaries)]
     risk, n = nodes["dev"][0], nodes["n"][0]
     lines = [
         *(("", _TITLES[fit.method]) if fit.method in _TITLES else ()),
         *call_lines(fit.call),
         "",
         "Variables actually used in tree construction:",
-        *vector_lines(sorted(used)),
+        *vector_lines([used[at] for at in collation_order(used)]),
         "",
         f"Root node error: {format_number(risk, digits)}/{n} = {format_number(risk / n, digits)}",
         "",
