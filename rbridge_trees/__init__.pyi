@@ -24,3 +24,4 @@ from .cart.text.cp_table import printcp as printcp
 from .cart.text.labels import labels as labels
 from .cart.text.labels import path_rpart as path_rpart
 from .cart.text.listing import print_rpart as print_rpart
+from .files.reading import read_table as read_table

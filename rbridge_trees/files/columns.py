@@ -1,0 +1,151 @@
+"""One column's type, and its cells as values of that type."""
+
+from __future__ import annotations
+
+from typing import Any, Literal, NamedTuple
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..rlang.vectors import LEVELLED, Kind
+from .dates import DateReader, resembles_dates
+from .dialect import Dialect
+from .levels import are_codes, as_logical, composed, is_logical, match_levels
+from .numbers import NumberReader
+from .source import CellError
+
+_MISSING = ("", "NA")
+_GLANCE = 200
+
+
+class ColumnType(NamedTuple):
+    """What is known of a column before it is read. With no `kind`, its cells decide."""
+
+    kind: Kind | Literal["any"] | None = None  # "any" is for a column whose missing cells alone matter.
+    levels: tuple[str, ...] = ()
+    from_model: bool = False  # Then a cell that is none of the levels is left for the model to judge.
+
+
+class ColumnReader:
+    """Reads one column, batch after batch. The first batch that shows the column's type settles it."""
+
+    def __init__(self, name: str, wanted: ColumnType, dialect: Dialect, numbers: NumberReader, typed: bool):
+        self.name, self.wanted, self.numbers, self.typed = name, wanted, numbers, typed
+        self._kind = wanted.kind
+        self._dates = DateReader(dialect.date_format)
+        self._declared_missing = tuple(dialect.na)
+        self._missing_text = self._declared_missing + _MISSING * (dialect.default_na and not typed)
+        self._as_text = "" if wanted.from_model else f", or --text {name!r} if the column holds labels"
+
+    def read(self, cells: pa.Array) -> Any:
+        """The values, as something that a DataFrame takes for a column."""
+        if self.wanted.levels:
+            return self._known_levels(cells)
+        if pa.types.is_dictionary(cells.type) and self._kind not in (None, "factor", "ordered"):
+            cells = cells.dictionary_decode()
+        values = self._from_text(cells.cast(pa.string())) if _is_text(cells) else self._from_typed(cells)
+        if self._kind not in ("factor", "ordered"):
+            return _to_pandas(values)
+        if _is_text(values) and self._kind == "ordered":
+            some = ",".join(pc.unique(values.drop_null())[:5].to_pylist())
+            raise ValueError(
+                f"Give the order of the levels in {self.name!r}, as in --ordered '{self.name}={some}'."
+            )
+        if _is_text(values):  # The model frame sorts text into R's order.
+            return _to_pandas(values)
+        return pd.Categorical(_to_pandas(values), ordered=self._kind == "ordered" or None)
+
+    def _known_levels(self, cells: pa.Array) -> pd.Categorical:
+        missing = self._missing_text if _is_text(cells) else (*self._missing_text, "nan")
+        numbers = self.numbers if _is_text(cells) else NumberReader(".", ".", (".",), ())
+        cells, levels = cells.cast(pa.string()), self.wanted.levels
+        factor = match_levels(cells, levels, missing, None if self._kind == "character" else numbers)
+        if len(factor.categories) > len(levels) and not self.wanted.from_model:
+            problem = f"is not among the levels given ({', '.join(levels)}). Add it, or give it to --na."
+            raise CellError(cells, pa.array(factor.codes >= len(levels)), problem)
+        return factor.as_ordered() if self._kind == "ordered" else factor
+
+    def _from_typed(self, cells: pa.Array) -> pa.Array:
+        if pa.types.is_nested(cells.type):
+            return cells
+        if pa.types.is_decimal(cells.type):
+            cells = cells.cast(pa.string()).cast(pa.float64())
+        if self._declared_missing:
+            cells = _blanked(cells, self._declared_missing)
+        if self._kind == "character" or (self._kind == "date" and pa.types.is_integer(cells.type)):
+            return self._from_text(_blanked(cells.cast(pa.string()), ("nan",)))
+        return cells
+
+    def _from_text(self, cells: pa.Array) -> pa.Array:
+        if self.typed and self._kind in (None, "any", *LEVELLED):
+            return _blanked(cells, self._missing_text)
+        trimmed = pc.utf8_trim_whitespace(cells)
+        present = _blanked(trimmed, self._declared_missing + _MISSING)
+        if self._kind in ("numeric", "integer"):
+            return self._numbers(present)
+        if self._kind in ("date", "time"):
+            return self._dates.read(present, self._as_text)
+        if self._kind == "logical":
+            return self._logicals(present)
+        if self._kind is None and (values := self._inferred(present)) is not None:
+            return values
+        is_factor = self._kind in ("factor", "ordered")
+        if is_factor and not are_codes(present) and (values := self._factor_values(present)) is not None:
+            return values
+        return composed(_blanked(trimmed, self._missing_text))
+
+    def _inferred(self, cells: pa.Array) -> pa.Array | None:
+        """The column as whatever it looks like, or None for text."""
+        if cells.null_count == len(cells):
+            return pa.nulls(len(cells), pa.float64())
+        if (numbers := self.numbers.read(cells)) is not None:
+            self._kind = "numeric"
+            return numbers
+        values = pc.unique(cells.drop_null())
+        # A lone F is likelier a sex than a falsehood.
+        if pc.all(is_logical(values)).as_py() and values.to_pylist() not in (["F"], ["T"]):
+            self._kind = "logical"
+            return as_logical(cells)
+        if resembles_dates(values[:_GLANCE]):
+            self._kind = "date"
+            return self._dates.read(cells, self._as_text)
+        if self.numbers.resembles(cells):
+            raise self.numbers.refusal(cells, self._as_text)
+        self._kind = "character"
+        return None
+
+    def _factor_values(self, cells: pa.Array) -> pa.Array | None:
+        """Numbers, so that levels fall in their order, as in R's `factor`."""
+        return self.numbers.read(cells) if cells.null_count < len(cells) else None
+
+    def _numbers(self, cells: pa.Array) -> pa.Array:
+        if (numbers := self.numbers.read(cells)) is not None:
+            return numbers
+        if pc.all(is_logical(cells)).as_py():
+            return as_logical(cells)
+        raise self.numbers.refusal(cells, self._as_text)
+
+    def _logicals(self, cells: pa.Array) -> pa.Array:
+        cells = pc.replace_substring_regex(cells, r"^1(\.0)?$", "TRUE")
+        cells = pc.replace_substring_regex(cells, r"^0(\.0)?$", "FALSE")
+        if not pc.all(fits := is_logical(cells), min_count=0).as_py():
+            problem = "is not TRUE or FALSE. Mend the cell, or give it to --na if it means missing."
+            raise CellError(cells, pc.invert(fits), problem)
+        return as_logical(cells)
+
+
+def _is_text(cells: pa.Array) -> bool:
+    return cells.type in (pa.string(), pa.large_string(), pa.string_view())
+
+
+def _blanked(cells: pa.Array, missing: tuple[str, ...]) -> pa.Array:
+    is_missing = pc.is_in(cells.cast(pa.string()), pa.array(missing, pa.string()))
+    return pc.if_else(is_missing, None, cells) if is_missing.true_count else cells
+
+
+def _to_pandas(values: pa.Array) -> Any:
+    if pa.types.is_date(values.type):
+        return pd.arrays.ArrowExtensionArray(values)
+    nullable = {pa.int32(): pd.Int32Dtype(), pa.int64(): pd.Int64Dtype(), pa.bool_(): pd.BooleanDtype()}
+    return values.to_pandas(types_mapper=nullable.get if values.null_count else None)

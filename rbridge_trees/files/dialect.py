@@ -1,0 +1,45 @@
+"""What a user may say about a file, where the file itself leaves room for doubt."""
+
+from __future__ import annotations
+
+import codecs
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..rlang.arguments import number
+
+
+@dataclass(frozen=True, slots=True)
+class Dialect:
+    """How a file is written. Whatever is None is worked out from the file."""
+
+    sep: str | None = None
+    decimal: str | None = None
+    encoding: str = "utf-8"
+    skip: int | None = None  # Lines above the header.
+    rows: int | None = None  # Data rows to read, blank ones included.
+    sheet: str | None = None
+    na: Sequence[str] = ()  # More spellings of a missing value.
+    default_na: bool = True  # Whether NA and an empty cell are missing in text too, as they are in numbers.
+    strip: Sequence[str] = ()  # Signs and units to take off numbers.
+    date_format: str | None = None
+
+    def __post_init__(self) -> None:
+        for name in ("na", "strip"):
+            if isinstance(getattr(self, name), str):
+                object.__setattr__(self, name, (getattr(self, name),))
+        if self.sep is not None and (len(self.sep.encode()) != 1 or self.sep in '"\r\n'):
+            raise ValueError(f"sep must be one ASCII character, such as ';', not {self.sep!r}.")
+        if self.decimal not in (None, ".", ","):
+            raise ValueError(f"decimal must be '.' or ',', not {self.decimal!r}.")
+        for name in ("skip", "rows"):
+            if getattr(self, name) is not None:
+                number(name, getattr(self, name), least=0)
+        try:
+            "".encode(self.encoding)
+        except LookupError:
+            raise ValueError(f"Unknown encoding {self.encoding!r}: try cp1252, latin-1 or utf-16.") from None
+
+    @property
+    def is_utf8(self) -> bool:
+        return codecs.lookup(self.encoding).name in ("utf-8", "utf-8-sig")

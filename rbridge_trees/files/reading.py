@@ -1,0 +1,139 @@
+"""Reading a whole file into a DataFrame."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..rlang.arguments import refuse_unknown
+from ..rlang.vectors import Kind
+from .columns import ColumnType
+from .converting import Converter
+from .dialect import Dialect
+from .names import column_names, find_columns
+from .opening import open_source
+from .source import Source
+
+Factors = str | Iterable[str] | Mapping[str, Sequence[Any] | None]
+
+_TOTAL = re.compile(r"(grand )?totals?:?", re.IGNORECASE)
+
+
+def read_table(
+    file: str | os.PathLike[str],
+    columns: Iterable[str] | None = None,
+    *,
+    factors: Factors = (),
+    ordered: Factors = (),
+    text: str | Iterable[str] = (),
+    dates: str | Iterable[str] = (),
+    **dialect: Any,
+) -> pd.DataFrame:
+    """Read a text file, workbook or Parquet file as the `rbridge-trees` command does.
+
+    Args:
+        file: Its name's ending gives the format. Text may be compressed (.gz, .bz2, .zst).
+        columns: The columns to read, if not all. Faults in the others do not matter.
+        factors: Columns to read as factors, or a dict that gives each one's levels.
+        ordered: The same for ordered factors. Text needs its levels given.
+        text: Columns to keep as text.
+        dates: Columns to read as dates.
+        **dialect: `sep`, `decimal`, `encoding`, `skip`, `rows`, `sheet`, `na`, `default_na`, `strip` and
+            `date_format`, which messages spell as the command's options, such as `--date-format`.
+
+    Raises:
+        ValueError: The file is damaged or in doubt. The message names the place and what settles it.
+    """
+    types = declared_types(factors, ordered, text, dates)
+    chosen = None if columns is None else _listed(columns)
+
+    def choose(names: list[str]) -> dict[str, ColumnType]:
+        return dict.fromkeys(names if chosen is None else chosen, ColumnType())
+
+    refuse_unknown(dialect, Dialect.__slots__, "read_table argument")
+    return read_columns(file, Dialect(**dialect), types, choose)
+
+
+def declared_types(
+    factors: Factors, ordered: Factors, text: Factors, dates: Factors
+) -> dict[str, ColumnType]:
+    types: dict[str, ColumnType] = {}
+    by_kind: dict[Kind, Factors] = {"factor": factors, "ordered": ordered, "character": text, "date": dates}
+    for kind, given in by_kind.items():
+        for name in _listed(given):
+            listed = given[name] if isinstance(given, Mapping) else None
+            levels = () if listed is None else tuple(map(str, listed))
+            if name in types:
+                raise ValueError(f"Column {name!r} is given two types. Choose one.")
+            if len(set(levels)) < len(levels):
+                raise ValueError(f"The levels of {name!r} name one twice: {', '.join(levels)}.")
+            types[name] = ColumnType(kind, levels)
+    return types
+
+
+def read_columns(
+    file: str | os.PathLike[str],
+    dialect: Dialect,
+    declared: Mapping[str, ColumnType],
+    choose: Callable[[list[str]], Mapping[str, ColumnType]],
+) -> pd.DataFrame:
+    """The columns that `choose` picks from the file's names, in the file's order and without blank rows.
+
+    A column has the type that the user `declared`, or else the one that `choose` gives it.
+    """
+    with open_source(file, dialect) as source:
+        table = pa.Table.from_batches(source.batches())
+        names = {
+            position: name
+            for position, name in column_names(source).items()
+            if source.typed or source.header[position].strip() or not _blank(table[position]).all()
+        }
+        by_user = {
+            position: declared[name] for name, position in find_columns(source, names, declared).items()
+        }
+        # A column takes the spelling by which it is asked for, so that `. - unit.sales` leaves it out.
+        for name, position in find_columns(source, names, choose(list(names.values()))).items():
+            names[position] = name if name not in names.values() else names[position]
+        chosen = choose(list(names.values()))
+        wanted = {
+            name: (position, by_user.get(position, chosen[name]))
+            for name, position in find_columns(source, names, chosen).items()
+        }
+        kept = np.arange(len(table)) if source.typed else _written_rows(table)
+        if len(kept) < len(table):
+            table = table.take(kept)
+        if len(table) > 1 and dialect.rows is None and not source.typed:
+            _refuse_totals(source, table, int(kept[-1]))
+        return Converter(source, dialect, wanted, table).frame(table, kept)
+
+
+def _blank(cells: pa.ChunkedArray) -> np.ndarray:
+    return pc.equal(pc.utf8_trim_whitespace(cells), "").to_numpy()
+
+
+def _written_rows(table: pa.Table) -> np.ndarray:
+    blank = np.arange(len(table))
+    for cells in table.columns:
+        if len(blank):
+            blank = blank[_blank(cells if len(blank) == len(table) else cells.take(blank))]
+    return np.delete(np.arange(len(table)), blank)
+
+
+def _refuse_totals(source: Source, table: pa.Table, last_row: int) -> None:
+    cells, label = next((cells, label) for cells in table.columns if (label := cells[-1].as_py()).strip())
+    if _TOTAL.fullmatch(label.strip()) and pc.index(cells, label).as_py() == len(table) - 1:
+        raise ValueError(
+            f"{source.name}, {source.place(last_row)}: {label!r} looks like a row of totals. "
+            f"Give --rows {last_row} to leave it out, or --rows {last_row + 1} to keep it."
+        )
+
+
+def _listed(names: str | Iterable[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)

@@ -1,0 +1,59 @@
+"""A sheet of an Excel or OpenDocument workbook, as the cells that saving it as text would give."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+from python_calamine import CalamineError, CalamineWorkbook
+
+from ..rlang.arguments import suggestion
+from .dialect import Dialect
+from .header import RECORDS_SEEN, find_header
+from .source import Source, text_batch
+
+
+class Sheet(Source):
+    """The named sheet, or else the first that has any cells."""
+
+    def __init__(self, path: Path, name: str, dialect: Dialect) -> None:
+        try:
+            with path.open("rb") as file:
+                title, values = _chosen_sheet(CalamineWorkbook.from_filelike(file), name, dialect.sheet)
+        except CalamineError as error:
+            raise ValueError(f"{name} cannot be read as a workbook ({error}). Save it again.") from None
+        self.name = f"{name}, sheet {title!r}"
+        skip, decimal = dialect.skip or 0, dialect.decimal or "."
+        records = [[_as_text(value, decimal) for value in row] for row in values[skip:]]
+        header = find_header(records[:RECORDS_SEEN], at_top=dialect.skip is not None)
+        if header is None:
+            raise ValueError(f"{self.name} is empty.")
+        self.header, self.row_labels = header.names, header.row_labels
+        self._header_row = skip + header.position + 1
+        self.header_place = f"row {self._header_row}" if self._header_row > 1 else ""
+        self._cells = text_batch(records[header.position + 1 :][: dialect.rows], len(self.header))
+
+    def batches(self) -> Iterator[pa.RecordBatch]:
+        yield self._cells
+
+    def place(self, row: int) -> str:
+        return f"row {self._header_row + row + 1}"
+
+
+def _chosen_sheet(book: CalamineWorkbook, name: str, wanted: str | None) -> tuple[str, list[list[Any]]]:
+    titles = book.sheet_names
+    if wanted is not None and wanted not in titles:
+        hint = suggestion(wanted, titles) or f" It has {', '.join(map(repr, titles))}."
+        raise ValueError(f"{name} has no sheet {wanted!r}.{hint}")
+    for title in titles if wanted is None else [wanted]:
+        if values := book.get_sheet_by_name(title).to_python(skip_empty_area=False):
+            return title, values
+    raise ValueError(f"{name} is empty." if wanted is None else f"{name}, sheet {wanted!r} is empty.")
+
+
+def _as_text(value: Any, decimal: str) -> str:
+    if isinstance(value, float):
+        return repr(value).removesuffix(".0").replace(".", decimal)
+    return str(value).upper() if isinstance(value, bool) else str(value)
