@@ -145,16 +145,15 @@ def _from_arrow(values: Any, name: str) -> Vector:
         return text_vector(*_arrow_codes(values.dictionary_encode()))
     if types.is_dictionary(datatype):
         codes, labels = _arrow_codes(values)
-        factor = factor_vector("ordered" if datatype.ordered else "factor", codes, labels)
-        return factor
+        return factor_vector("ordered" if datatype.ordered else "factor", codes, labels)
     if types.is_boolean(datatype):
         return Vector("logical", values.cast(pa.float64()).to_numpy(zero_copy_only=False))
+    if types.is_date64(datatype):
+        values = values.cast(pa.date32())
     if types.is_nested(datatype):
         raise _unsupported(name, datatype)
     vector = _from_numpy(values.to_numpy(zero_copy_only=False), name)
-    if types.is_integer(datatype):
-        return Vector("integer", vector.values)
-    return _from_arrow(values.cast(pa.date32()), name) if types.is_date64(datatype) else vector
+    return Vector("integer", vector.values) if types.is_integer(datatype) else vector
 
 
 def _arrow_codes(values: Any) -> tuple[NDArray[Any], list[Any]]:

@@ -23,9 +23,8 @@ _READS_LEVEL_ORDER = ("as.numeric", "as.double", "as.integer", "<", "<=", ">", "
 
 def evaluate_column(expression: Expression, table: Table) -> Vector:
     """A term's value in each row. A single value is repeated."""
-    if isinstance(expression, Name):
-        if expression.name in table or expression.name not in _PREDEFINED:
-            return table.vector(expression.name)
+    if isinstance(expression, Name) and expression.name not in _PREDEFINED:
+        return table.vector(expression.name)
     with np.errstate(all="ignore"):
         vector = _evaluate(expression, table)
     if len(vector) == table.n_rows:

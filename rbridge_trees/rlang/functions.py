@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from . import conversions, maths, operators, summaries
+from . import categories, conversions, maths, operators, summaries
 from .arguments import suggestion
+from .factors import as_factor, as_text
 from .syntax import Call, Expression
 from .vectors import Vector
 
@@ -40,26 +41,28 @@ FUNCTIONS: dict[str, Function] = {
     "&": Function("x y", operators.both),
     "|": Function("x y", operators.either),
     "!": Function("x", operators.negate),
-    "%in%": Function("x table", conversions.is_in),
+    "%in%": Function("x table", categories.is_in),
     ":": Function("x y", conversions.sequence),
     "seq": Function("from to by?", conversions.stepped_sequence),
     "c": Function("...", conversions.combine),
     "ifelse": Function("test yes no", conversions.if_else),
     "is.na": Function("x", lambda x: Vector("logical", x.missing().astype(np.float64))),
-    "factor": Function("x levels? labels? exclude? ordered?", conversions.factor),
-    "ordered": Function("x levels? labels? exclude?", conversions.ordered),
-    "as.factor": Function("x", lambda x: conversions.as_factor(x)),
-    "as.ordered": Function("x", lambda x: x if x.kind == "ordered" else conversions.ordered(x)),
-    "cut": Function("x breaks labels? include.lowest? right? dig.lab? ordered_result?", conversions.cut),
+    "factor": Function("x levels? labels? exclude? ordered?", categories.factor),
+    "ordered": Function("x levels? labels? exclude?", categories.ordered),
+    "as.factor": Function("x", lambda x: as_factor(x)),
+    "as.ordered": Function("x", lambda x: x if x.kind == "ordered" else categories.ordered(x)),
+    "relevel": Function("x ref", categories.relevel),
+    "cut": Function("x breaks labels? include.lowest? right? dig.lab? ordered_result?", categories.cut),
     "as.numeric": Function("x", conversions.as_numeric),
     "as.double": Function("x", conversions.as_numeric),
     "as.integer": Function("x", conversions.as_integer),
     "as.logical": Function("x", conversions.as_logical),
-    "as.character": Function("x", lambda x: conversions.as_text(x)),
+    "as.character": Function("x", lambda x: as_text(x)),
     "as.Date": Function("x", conversions.as_date),
     **{name: Function("x", partial(maths.elementwise, name)) for name in maths.ELEMENTWISE},
     "log": Function("x base?", maths.log),
     "round": Function("x digits?", maths.round_to),
+    "signif": Function("x digits?", maths.signif),
     "pmin": Function("... na.rm?", partial(maths.parallel, np.minimum, np.fmin)),
     "pmax": Function("... na.rm?", partial(maths.parallel, np.maximum, np.fmax)),
     **{name: Function("... na.rm?", partial(summaries.of_all, name)) for name in ("min", "max", "sum")},

@@ -5,9 +5,11 @@ from __future__ import annotations
 import math
 
 import numpy as np
+import pandas as pd
 
+from . import formats
 from .operators import MOMENTS, WHOLE, Floats, common_length, numbers, scalar
-from .vectors import Kind, Vector
+from .vectors import Kind, Vector, per_level
 
 # IEEE arithmetic fixes these results, so NumPy's are R's.
 _EXACT = {
@@ -58,6 +60,12 @@ def round_to(x: Vector, digits: Vector | None = None) -> Vector:
     goes_down = (size - down < up - size) | ((size - down == up - size) & (steps % 2 == 0))
     too_fine = places + (np.frexp(size)[1] - 0.5) * math.log10(2) > 15
     return Vector(kind, np.where(too_fine, values, np.copysign(np.where(goes_down, down, up), values)))
+
+
+def signif(x: Vector, digits: Vector | None = None) -> Vector:
+    codes, distinct = pd.factorize(numbers(x))
+    kept = round(scalar(digits, "digits", 6))
+    return Vector("numeric", per_level(codes, [formats.signif(value, kept) for value in distinct.tolist()]))
 
 
 def common_kind(*vectors: Vector) -> Kind:

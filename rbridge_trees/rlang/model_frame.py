@@ -151,13 +151,11 @@ def _spacing(vector: Vector) -> Spacing:
         could_be_binary &= not (value > 1 or value < 0)
     if vector.kind not in WHOLE and (np.floor(values) < values).any():
         return "any"
-    return (
-        "binary"
-        if could_be_binary
-        and np.fmin.reduce(values, initial=1) == 0
-        and np.fmax.reduce(values, initial=0) == 1
-        else "whole"
-    )
+    return "binary" if could_be_binary and _limits(values) == (0, 1) else "whole"
+
+
+def _limits(values: NDArray[np.float64]) -> tuple[float, float]:
+    return np.fmin.reduce(values, initial=np.nan), np.fmax.reduce(values, initial=np.nan)
 
 
 def _numbers(vector: Vector, name: str) -> NDArray[np.float64]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import math
 import numbers
 from collections.abc import Sequence
 from typing import Any, Literal
@@ -12,6 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from .conversions import TRUTHS
 from .evaluate import evaluate_column
 from .factors import as_factor, positions_in
 from .operators import read_number
@@ -21,8 +21,6 @@ from .terms import Variable
 from .vectors import DESCRIPTIONS, SECONDS_PER_DAY, Vector, recode
 
 UNKNOWN = -2  # The code of a level that the fit never declared.
-
-_TRUTHS = {"TRUE": 1.0, "True": 1.0, "true": 1.0, "FALSE": 0.0, "False": 0.0, "false": 0.0}
 
 
 def encode(
@@ -94,25 +92,22 @@ def _codes(variable: Variable, vector: Vector, unknown: str) -> NDArray[np.int32
 
 def _match_by_value(variable: Variable, factor: Vector, matches: list[int]) -> None:
     """Match 100000 with 1e+05, and True with "true". Two texts ("01" and "1") never match by value."""
-    fitted = variable.labels or variable.levels
-    everything: dict[str | None, int] = {}
-    not_text: dict[str | None, int] = {}
-    for code, label in enumerate(fitted):
-        key = _as_number(label)
-        everything[key] = UNKNOWN if key in everything else code
-        if not isinstance(label, str):
-            not_text[key] = code
+    among_all: dict[float, int] = {}
+    among_numbers: dict[float, int] = {}
+    for code, label in enumerate(variable.labels or variable.levels):
+        if (value := _as_number(label)) is not None:
+            among_all[value] = UNKNOWN if value in among_all else code
+            if not isinstance(label, str):
+                among_numbers[value] = code
     for position, label in enumerate(factor.labels):
-        if matches[position] == UNKNOWN and (key := _as_number(label)) is not None:
-            matches[position] = (not_text if isinstance(label, str) else everything).get(key, UNKNOWN)
+        if matches[position] == UNKNOWN and (value := _as_number(label)) is not None:
+            matches[position] = (among_numbers if isinstance(label, str) else among_all).get(value, UNKNOWN)
 
 
-def _as_number(label: Any) -> str | None:
-    if isinstance(label, str):
-        label = _TRUTHS.get(label, read_number(label))
-    if not isinstance(label, numbers.Real) or math.isnan(label):
-        return None
-    return str(int(float(label))) if float(label).is_integer() and abs(float(label)) < 2**53 else repr(label)
+def _as_number(label: Any) -> float | None:
+    """None too for a number so large that a double cannot tell it from its neighbours."""
+    value = TRUTHS.get(label, read_number(label)) if isinstance(label, str) else label
+    return float(value) if isinstance(value, numbers.Real) and abs(float(value)) < 2**53 else None
 
 
 def _listed(levels: Sequence[str]) -> str:

@@ -73,12 +73,14 @@ class Stream:
 
         size = _sample_size(n, size, replace)
         shares = _shares(prob, n, 1 if replace else size)
-        uniforms = self.uniform(size)
-        if not replace:
-            return weighted_draws.without_replacement(shares, uniforms)
-        if np.count_nonzero(n * shares > 0.1) > _ALIAS_ITEMS:
-            return weighted_draws.by_alias(shares, uniforms)
-        return weighted_draws.by_inversion(shares, uniforms)
+        if not replace and size > 1:
+            return weighted_draws.without_replacement(shares, self.uniform(size))
+        if np.count_nonzero(n * shares > 0.1) <= _ALIAS_ITEMS:
+            return weighted_draws.by_inversion(shares, self.uniform(size))
+        slots, uniforms = np.empty(size, np.int64), np.empty(size)
+        with self._lock:
+            twister.fill_pairs(self._state, n, slots, uniforms)
+        return weighted_draws.by_alias(shares, slots, uniforms)
 
 
 _shared: Stream | None = None  # Made on first use, so that importing compiles nothing.

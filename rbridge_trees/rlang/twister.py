@@ -11,6 +11,7 @@ State = NDArray[np.uint32]  # The generator's words, and then the position of th
 
 _WORDS = 624
 _SHIFT = 397
+_MOST_BITS = 62
 STATE_SIZE = _WORDS + 1
 
 
@@ -34,7 +35,7 @@ def _regenerate(state: State) -> None:
 
 
 @small_step
-def _next_word(state: State) -> np.int64:
+def _next_word(state: State) -> int:
     if state[_WORDS] == _WORDS:
         _regenerate(state)
     word = np.int64(state[state[_WORDS]])
@@ -42,31 +43,57 @@ def _next_word(state: State) -> np.int64:
     word ^= word >> 11
     word ^= (word << 7) & 0x9D2C5680
     word ^= (word << 15) & 0xEFC60000
-    return word ^ (word >> 18)
+    return word ^ (word >> 18)  # type: ignore[return-value]
+
+
+@small_step
+def _next_uniform(state: State) -> float:
+    word = _next_word(state)
+    return word / 2.0**32 if word else 0.5 / (2.0**32 - 1)  # R never returns 0.
+
+
+@small_step
+def _next_index(state: State, n: int, bits: int) -> int:
+    """Join the top halves of enough words to fill `bits`, and try again until that is below `n`."""
+    while True:
+        index = 0
+        for _ in range(bits // 16 + 1):
+            index = (index << 16) | (_next_word(state) >> 16)
+        index &= (1 << bits) - 1
+        if index < n:
+            return index
+
+
+@small_step
+def _bits_for(n: int, at_most: int) -> int:
+    while at_most > 0 and 1 << (at_most - 1) >= n:
+        at_most -= 1
+    return at_most
 
 
 @kernel
 def fill_uniform(state: State, values: NDArray[np.float64]) -> None:
     for i in range(len(values)):
-        word = _next_word(state)
-        values[i] = word / 2.0**32 if word else 0.5 / (2.0**32 - 1)  # R never returns 0.
+        values[i] = _next_uniform(state)
 
 
 @kernel
 def fill_indices(state: State, n: int, shrink: int, drawn: NDArray[np.int64]) -> None:
-    """Draw indices below `n`, which falls by `shrink` after each, by rejection from enough random bits."""
-    bits = 62
+    """Draw indices below `n`, which falls by `shrink` after each."""
+    bits = _MOST_BITS
     for i in range(len(drawn)):
-        while bits > 0 and 1 << (bits - 1) >= n:
-            bits -= 1
-        index = np.int64(n)
-        while index >= n:
-            index = np.int64(0)
-            for _ in range(bits // 16 + 1):
-                index = (index << 16) | (_next_word(state) >> 16)
-            index &= (1 << bits) - 1
-        drawn[i] = index
+        bits = _bits_for(n, bits)
+        drawn[i] = _next_index(state, n, bits)
         n -= shrink
+
+
+@kernel
+def fill_pairs(state: State, n: int, drawn: NDArray[np.int64], values: NDArray[np.float64]) -> None:
+    """Draw an index below `n` and a uniform, by turns."""
+    bits = _bits_for(n, _MOST_BITS)
+    for i in range(len(drawn)):
+        drawn[i] = _next_index(state, n, bits)
+        values[i] = _next_uniform(state)
 
 
 @kernel
