@@ -1,0 +1,125 @@
+"""Turning a predictor's column into codes from 0: its levels, or bins of equal weight, and then missing."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..rlang.compiling import kernel, small_step
+from ..rlang.vectors import Vector
+from .records import Predictor
+
+MOST_CATEGORIES = 5000  # Merging holds a p for each pair of them.
+_MOST_TO_COMPARE = 32  # Up to here, comparing a block of values with every break beats a binary search.
+_BLOCK = 2048
+
+
+class Column(NamedTuple):
+    predictor: Predictor
+    codes: NDArray[Any]
+
+
+def code_type(codes: int) -> type[np.unsignedinteger[Any]]:
+    return np.uint8 if codes <= 256 else np.uint32
+
+
+def code_column(name: str, vector: Vector, mass: NDArray[np.float64] | None, n_bins: int) -> Column:
+    """`mass` is each row's weight times its frequency, where that is not always 1."""
+    if vector.has_levels:
+        missing = bool(vector.values.min() < 0)
+        predictor = Predictor(
+            name, "ordinal" if vector.kind == "ordered" else "nominal", vector.levels, None, missing
+        )
+        codes = np.empty(len(vector), code_type(predictor.ncat))
+        # Read as unsigned, missing is above every level.
+        np.minimum(vector.values.view(np.uint32), len(vector.levels), out=codes, casting="unsafe")
+    else:
+        breaks, missing = _quantile_breaks(vector.values, mass, n_bins)
+        predictor = Predictor(name, "ordinal", (), tuple(breaks.tolist()), missing)
+        codes = np.empty(len(vector), code_type(predictor.ncat))
+        bin_values(vector.values, breaks, codes)
+    if predictor.ncat > MOST_CATEGORIES and (found := np.count_nonzero(np.bincount(codes))) > MOST_CATEGORIES:
+        way_out = "Group its levels, or leave it out with `- name`" if vector.has_levels else "Lower n_bins"
+        raise ValueError(
+            f"{name!r} has {found} categories, and chaid merges at most {MOST_CATEGORIES}. {way_out}."
+        )
+    return Column(predictor, codes)
+
+
+def bin_values(values: NDArray[np.float64], breaks: NDArray[np.float64], codes: NDArray[Any]) -> None:
+    """Write each value's bin to `codes`, and one past the last bin for NaN."""
+    if len(breaks) > _MOST_TO_COMPARE:
+        codes[:] = np.where(np.isnan(values), len(breaks), np.searchsorted(breaks[:-1], values))
+    else:
+        values = np.ascontiguousarray(values).view()
+        values.flags.writeable = False  # One signature, whoever owns the memory.
+        _count_breaks_below(values, breaks, codes)
+
+
+@kernel
+def _count_breaks_below(
+    values: NDArray[np.float64], breaks: NDArray[np.float64], codes: NDArray[Any]
+) -> None:
+    for start in range(0, len(values), _BLOCK):
+        block, bins = values[start : start + _BLOCK], codes[start : start + _BLOCK]
+        for i in range(len(block)):
+            bins[i] = len(breaks) if block[i] != block[i] else 0
+        for b in range(len(breaks) - 1):
+            limit = breaks[b]
+            for i in range(len(block)):
+                bins[i] += block[i] > limit
+
+
+def _quantile_breaks(
+    values: NDArray[np.float64], mass: NDArray[np.float64] | None, n_bins: int
+) -> tuple[NDArray[np.float64], bool]:
+    """Each bin's largest value, and whether any value is missing."""
+    if mass is None:
+        ordered, cumulative = np.sort(values), np.empty(0)
+        ordered = ordered[: np.searchsorted(ordered, np.nan)]
+    else:
+        known = ~np.isnan(values)  # A NaN would also put argsort on its slow path.
+        ordered, mass = (values, mass) if known.all() else (values[known], mass[known])
+        order = np.argsort(ordered)
+        ordered, cumulative = ordered.take(order), np.cumsum(mass.take(order))
+    breaks = np.empty(min(n_bins + 1, len(ordered)))
+    return breaks[: _close_bins(ordered, cumulative, n_bins, breaks)] + 0.0, len(ordered) < len(values)
+
+
+@kernel
+def _close_bins(
+    ordered: NDArray[np.float64], cumulative: NDArray[np.float64], n_bins: int, breaks: NDArray[np.float64]
+) -> int:
+    """Bisect for the end of each bin in turn. Without `cumulative` weights, every row weighs the same."""
+    count = start = 0
+    while start < len(ordered):
+        number = _bin_number(ordered, cumulative, n_bins, start)
+        beyond = len(ordered)
+        while beyond - start > 1:
+            middle = (start + beyond) // 2
+            if _bin_number(ordered, cumulative, n_bins, middle) > number:
+                beyond = middle
+            else:
+                start = middle
+        breaks[count] = ordered[start]
+        count += 1
+        start = beyond
+    return count
+
+
+@small_step
+def _bin_number(
+    ordered: NDArray[np.float64], cumulative: NDArray[np.float64], n_bins: int, last: int
+) -> float:
+    """From the share of the weight up to and including all the values equal to `ordered[last]`."""
+    beyond = len(ordered)
+    while beyond - last > 1:
+        middle = (last + beyond) // 2
+        if ordered[middle] > ordered[last]:
+            beyond = middle
+        else:
+            last = middle
+    share = cumulative[last] / cumulative[-1] if len(cumulative) else beyond / len(ordered)
+    return max(1.0, np.ceil(n_bins * share - 1e-8))

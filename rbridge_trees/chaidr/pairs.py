@@ -1,0 +1,76 @@
+"""Finding the two groups that are most alike, with each pair tested once."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..rlang.compiling import small_step, step
+from .grouping import Grouping, pair_p
+from .significance import ANOVA
+
+_PAIR = np.dtype([("p", np.float64), ("exact", np.bool_)])
+
+
+class Pairs(NamedTuple):
+    """Upper bounds on p, made exact only for a pair that may be the likeliest."""
+
+    bounds: Any  # Of _PAIR, by first and second group. An ordinal group is first in one pair only.
+    highest: NDArray[np.float64]  # By group: no pair in which it is first has a larger p.
+
+
+def new_pairs(most_groups: int, ordinal: bool) -> Pairs:
+    return Pairs(np.empty((most_groups, 1 if ordinal else most_groups), _PAIR), np.empty(most_groups))
+
+
+@step
+def score_pairs(grouping: Grouping, pairs: Pairs, group: int, earlier_too: bool) -> None:
+    """Test a new group against those after it in the chain, and perhaps those before."""
+    slots, exact = grouping.slots, grouping.tester.test.kind != ANOVA
+    place = 0
+    while slots[place].chained != group:
+        place += 1
+    start = max(place - 1, 0) if grouping.of.ordinal else 0
+    pairs.highest[group] = -1.0
+    for other_place in range(start if earlier_too else place, _partners_end(grouping, place)):
+        if other_place != place and not grouping.tester.test.cancelled:
+            first, second = slots[min(place, other_place)].chained, slots[max(place, other_place)].chained
+            pair = _pair(pairs, first, second)
+            pair.p = pair_p(grouping.tester, first, second, exact)
+            pair.exact = exact
+            pairs.highest[first] = max(pairs.highest[first], pair.p)
+
+
+@step
+def likeliest_pair(grouping: Grouping, pairs: Pairs) -> tuple[int, int, float]:
+    """The first pair with the largest p, and that p."""
+    slots, highest = grouping.slots, pairs.highest
+    while True:
+        place = 0
+        for other_place in range(1, grouping.of.groups - 1):
+            if highest[slots[other_place].chained] > highest[slots[place].chained]:
+                place = other_place
+        first, second = slots[place].chained, slots[place + 1].chained
+        for other_place in range(place + 2, _partners_end(grouping, place)):
+            if _pair(pairs, first, slots[other_place].chained).p > _pair(pairs, first, second).p:
+                second = slots[other_place].chained
+        pair = _pair(pairs, first, second)
+        if pair.p < highest[first]:
+            highest[first] = pair.p
+        elif pair.exact or grouping.tester.test.cancelled:
+            return first, second, pair.p
+        else:
+            pair.p = pair_p(grouping.tester, first, second, True)
+            pair.exact = True
+
+
+@small_step
+def _partners_end(grouping: Grouping, place: int) -> int:
+    return min(place + 2, grouping.of.groups) if grouping.of.ordinal else grouping.of.groups
+
+
+@small_step
+def _pair(pairs: Pairs, first: int, second: int) -> Any:
+    return pairs.bounds[first, min(second, pairs.bounds.shape[1] - 1)]

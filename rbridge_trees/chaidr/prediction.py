@@ -1,0 +1,130 @@
+"""Sending new rows down a fitted tree."""
+
+from __future__ import annotations
+
+import warnings
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ..rlang.arguments import match_arg
+from ..rlang.compiling import kernel
+from ..rlang.new_data import UNKNOWN, categorical, encode
+from ..rlang.table import as_table
+from ..rlang.threads import map_on_threads, thread_count
+from .coding import bin_values, code_type
+from .fit import ChaidFit
+from .routing import split_routing
+
+_CHUNK = 1 << 16  # Rows that are coded and walked while they stay in the processor's cache.
+_CHUNKS_WORTH_THREADS = 4
+_LEAF = 0  # The row of codes that a leaf reads. It is all zeros, and leads back to the leaf.
+
+
+class Scorer:
+    """A fit as flat arrays. A row at node i goes on to `targets[starts[i] + its code in row reads[i]]`."""
+
+    def __init__(self, fit: ChaidFit) -> None:
+        predictors = list(fit.predictors.values())
+        used = sorted({node.split.var_index - 1 for node in fit.nodes if node.split})
+        row_of = {position: row for row, position in enumerate(used, 1)}
+        reads, starts, targets = [], [], list[int]()
+        for node in fit.nodes:
+            starts.append(len(targets))
+            if node.split is None:
+                reads.append(_LEAF)
+                targets.append(node.id)
+            else:
+                reads.append(row_of[node.split.var_index - 1])
+                by_code, missing, unknown = split_routing(fit, node.split)
+                binned = fit.predictors[node.split.var].breaks is not None
+                targets += (*by_code, missing) if binned else (unknown, missing, *by_code)
+        self._reads, self._starts = np.array(reads, np.uint32), np.array(starts, np.uint64)
+        self._targets = np.array(targets, np.uint32) - np.uint32(1)
+        self._breaks = {
+            i: None if predictors[i].breaks is None else np.array(predictors[i].breaks) for i in used
+        }
+        self._code_type = code_type(max((predictors[i].ncat for i in used), default=0) - UNKNOWN)
+
+        self.dist = np.array([node.dist for node in fit.nodes])
+        class_of = {level: code for code, level in enumerate(fit.response.levels or ())}
+        self.classes = np.array([class_of.get(str(node.prediction), 0) for node in fit.nodes], np.int32)
+
+    def positions(self, columns: list[NDArray[Any]], n_rows: int) -> NDArray[np.int32]:
+        positions = np.zeros(n_rows, np.uint32)
+
+        def score(start: int) -> None:
+            chunk = slice(start, min(start + _CHUNK, n_rows))
+            codes = np.zeros((len(self._breaks) + 1, chunk.stop - start), self._code_type)
+            for row, (position, breaks) in enumerate(self._breaks.items(), 1):
+                if breaks is None:
+                    np.subtract(columns[position][chunk], UNKNOWN, out=codes[row], casting="unsafe")
+                else:
+                    bin_values(columns[position][chunk], breaks, codes[row])
+            _walk(self._reads, self._starts, self._targets, codes, positions[chunk])
+
+        starts = range(0, n_rows, _CHUNK)
+        threads = thread_count(None) if len(starts) >= _CHUNKS_WORTH_THREADS else 0
+        map_on_threads(score, starts, threads, label="Predicting")
+        return positions.view(np.int32)
+
+
+@kernel
+def _walk(
+    reads: NDArray[np.uint32],
+    starts: NDArray[np.uint64],
+    targets: NDArray[np.uint32],
+    codes: NDArray[Any],
+    positions: NDArray[np.uint32],
+) -> None:
+    """Move all rows down a level at a time: unlike following each to its leaf, that takes no branches."""
+    moving = reads[0] != _LEAF
+    while moving:
+        moving = False
+        for i in range(len(positions)):
+            node = positions[i]
+            child = targets[starts[node] + codes[reads[node], i]]
+            positions[i] = child
+            moving |= reads[child] != _LEAF
+
+
+def node_positions(fit: ChaidFit, newdata: Any = None) -> tuple[pd.Index, NDArray[np.int32]]:
+    """The rows' index, and the position in `fit.nodes` of each one's leaf. By default, the training rows'."""
+    if newdata is None:
+        training = fit.training_rows("Predicting without newdata")
+        return training.index, training.where
+    table = as_table(newdata)
+    columns = encode(fit.terms.predictors, table, unknown="mark")
+    strange = [
+        repr(variable.name)
+        for variable, codes in zip(fit.terms.predictors, columns, strict=True)
+        if variable.has_levels and codes.min(initial=0) == UNKNOWN
+    ]
+    if strange:
+        warnings.warn(
+            f"The new data has levels of {', '.join(strange)} that the model never saw. "
+            "At a split on such a variable, those rows go to the largest child.",
+            stacklevel=4,
+        )
+    return table.index, fit._scorer.positions(columns, table.n_rows)
+
+
+def predict(fit: ChaidFit, newdata: Any, type: str) -> pd.Series | pd.DataFrame:
+    type = match_arg("type", type, ("response", "prob", "node"))
+    response, scorer = fit.terms.response, fit._scorer
+    if type == "prob" and not response.has_levels:
+        raise ValueError(f'type="prob" needs a categorical response, but {response.name!r} holds numbers.')
+    index, positions = node_positions(fit, newdata)
+    if type == "node":
+        return pd.Series(np.add(positions, 1, dtype=np.int64), index, name="node", copy=False)
+    if type == "prob":
+        shares = scorer.dist / scorer.dist.sum(axis=1, keepdims=True)
+        classes = pd.Index(list(response.labels or response.levels), tupleize_cols=False)
+        return pd.DataFrame(shares.take(positions, axis=0), index, classes, copy=False)
+    if response.has_levels:
+        return pd.Series(
+            categorical(response, scorer.classes.take(positions)), index, name=response.name, copy=False
+        )
+    return pd.Series(scorer.dist[:, 0].take(positions), index, name=response.name, copy=False)

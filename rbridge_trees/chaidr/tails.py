@@ -1,0 +1,89 @@
+"""Upper tails of the chi-squared and F distributions, for whole degrees of freedom.
+
+Exhaustive CHAID ranks groupings by p all the way down to 5e-324. SciPy's tails reach 0 before that, its F
+tail as early as 1e-250, so these work in logarithms.
+"""
+
+from __future__ import annotations
+
+import math
+
+from ..rlang.compiling import small_step, step
+
+_NEGLIGIBLE = 1e-17
+_CONVERGED = 1e-15
+_MOST_TERMS = 100_000
+_STIRLING_FROM = 100.0
+
+
+@step
+def chi_squared_tail(statistic: float, df: float) -> float:
+    x, a = statistic / 2, df / 2
+    if not 0 < x < math.inf:
+        return 0.0 if x > 0 else 1.0
+    if df == 1:
+        return math.erfc(math.sqrt(x))
+    term, total = 1.0, 0.0
+    if x < a:  # The lower tail is the smaller one.
+        log_first = a * math.log(x) - x - math.lgamma(a + 1)
+        while term > _NEGLIGIBLE * total:
+            total += term
+            a += 1
+            term *= x / a
+        return 1 - math.exp(log_first) * total
+    log_first = (a - 1) * math.log(x) - x - math.lgamma(a)
+    while a >= 1 and term > _NEGLIGIBLE * total:
+        total += term
+        a -= 1
+        term *= a / x
+    return math.exp(log_first + math.log(total)) + (math.erfc(math.sqrt(x)) if a == 0.5 else 0.0)
+
+
+@step
+def f_tail(statistic: float, df: float, error_df: float) -> float:
+    odds = statistic * df / error_df
+    if not 0 < odds < math.inf:
+        return 0.0 if odds > 0 else 1.0
+    a, b = error_df / 2, df / 2
+    x, y = 1 / (1 + odds), odds / (1 + odds)
+    log_front = b * math.log(y) - a * math.log1p(odds) - _log_beta(max(a, b), min(a, b))
+    if y * (a + b + 2) < b + 1:
+        return 1 - math.exp(log_front) / _beta_fraction(b, a, y, x)
+    return math.exp(log_front - math.log(_beta_fraction(a, b, x, y)))
+
+
+@small_step
+def f_tail_ceiling(statistic: float, error_df: float) -> float:
+    """A cheap and close upper bound on `f_tail` for two groups, from the normal approximation to t."""
+    half_z_squared = (error_df - 0.5) * math.log1p(statistic / error_df) / 2
+    return math.erfc(math.sqrt(half_z_squared)) * (1 + 1e-9) + 1e-300
+
+
+@small_step
+def _log_beta(large: float, small: float) -> float:
+    both = large + small
+    if large < _STIRLING_FROM:
+        return math.lgamma(small) + math.lgamma(large) - math.lgamma(both)
+    # Stirling's series for the last two terms, which would cancel.
+    series = (1 / large - 1 / both) / 12 - (1 / (large * large * large) - 1 / (both * both * both)) / 360
+    leading = small - (large - 0.5) * math.log1p(small / large) - small * math.log(both)
+    return math.lgamma(small) + leading + series
+
+
+@step
+def _beta_fraction(a: float, b: float, x: float, y: float) -> float:
+    """The incomplete beta function's continued fraction, written in y = 1 - x, which keeps its digits."""
+    shift = a * y - b * x + 1
+    value = a * shift / (a + 1)
+    upper, lower = value, 0.0
+    for m in range(1, _MOST_TERMS):
+        before = a + 2 * m - 1
+        part = m * (b - m) * x / before
+        numerator = (a + m - 1) * (a + b + m - 1) * part * x / before
+        denominator = m + part + (a + m) * (shift + m * (1 + y)) / (before + 2)
+        lower = 1 / (denominator + numerator * lower)
+        upper = denominator + numerator / upper
+        value *= upper * lower
+        if abs(upper * lower - 1) < _CONVERGED:
+            break
+    return value

@@ -1,0 +1,99 @@
+"""chaidr's `print` and `summary`."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+
+from ..rlang.formats import Text, format_g, format_number, r_round
+from .fit import ChaidFit
+from .labels import group_label
+from .records import Node, Split
+
+STATISTIC_NAMES = {"factor": "chi2", "ordinal": "H2", "numeric": "F"}
+_RESPONSE_TYPES = {"factor": "categorical", "ordinal": "ordinal categorical", "numeric": "continuous"}
+
+
+def format_tree(fit: ChaidFit) -> str:
+    dropped = f", dropped: {fit.n_dropped} rows" if fit.n_dropped else ""
+    lines = [
+        f'CHAID decision tree (method = "{fit.method}")',
+        f"Response: {fit.response.name} ({_RESPONSE_TYPES[fit.response.type]}) ",
+        f"Valid cases: {format_number(fit.nodes[0].Nf)} (data: {fit.n} rows{dropped}) ",
+        "",
+    ]
+    conditions = {1: "root"}
+    for node in fit.nodes:
+        line = f"{'  ' * node.depth}[{node.id}] {conditions[node.id]}: {_outcome(fit, node)}, n={node.Nf:.0f}"
+        if split := node.split:
+            line += f" | split: {split.var} {_test(fit, split)}"
+            for child, group in zip(split.children, split.groups, strict=True):
+                conditions[child] = f"{split.var} in {{{group_label(fit.predictors[split.var], group)}}}"
+        elif node.parent:
+            line += " *"
+        lines.append(line)
+    return "\n".join(lines)
+
+
+def summary(fit: ChaidFit) -> Text:
+    control = fit.control
+    settings = {
+        "alpha_merge": format_number(control.alpha_merge),
+        "alpha_split": format_number(control.alpha_split),
+        "bonferroni": str(control.bonferroni).upper(),
+        "adjust_across": control.adjust_across,
+        "max_depth": control.max_depth,
+        "min_parent": format_number(control.min_parent),
+        "min_child": format_number(control.min_child),
+        "n_bins": control.n_bins,
+    }
+    if fit.response.type == "numeric":
+        measure = "(weighted mean of within-node variance)"
+    else:
+        measure = "(misclassification rate) " if fit.costs is None else "(expected misclassification cost) "
+    reasons = Counter(node.terminal_reason for node in fit.nodes if node.terminal_reason)
+    lines = [
+        format_tree(fit),
+        "",
+        "Settings: " + ", ".join(f"{name}={value}" for name, value in settings.items()),
+        "",
+        f"Risk estimate (training data): {format_number(r_round(risk(fit), 4))} {measure}",
+        "",
+        f"Terminal nodes: {reasons.total()} ",
+        "Stopping reasons:",
+        *(f"  {reason}: {count}" for reason, count in sorted(reasons.items())),
+    ]
+    return Text("\n".join(lines))
+
+
+def risk(fit: ChaidFit) -> float:
+    """The leaves' error rate, expected cost or mean variance on the training rows."""
+    leaves = [node for node in fit.nodes if node.split is None]
+    return math.fsum(node_loss(fit, leaf) for leaf in leaves) / math.fsum(leaf.W for leaf in leaves)
+
+
+def node_loss(fit: ChaidFit, node: Node) -> float:
+    """A node's part of the risk, before dividing by the total weight."""
+    if fit.response.levels is None:
+        return node.W * node.dist[1] ** 2
+    predicted = fit.response.levels.index(str(node.prediction))
+    if fit.costs is None:
+        return node.W - node.dist[predicted]
+    return math.fsum(
+        weight * row[predicted] for weight, row in zip(node.dist, fit.costs, strict=True) if weight
+    )
+
+
+def _outcome(fit: ChaidFit, node: Node) -> str:
+    if fit.response.levels is None:
+        return f"mean={format_g(node.dist[0], 4)}, sd={format_g(node.dist[1], 4)}"
+    share = node.dist[fit.response.levels.index(str(node.prediction))] / math.fsum(node.dist)
+    return f"{node.prediction} ({100 * share:.1f}%)"
+
+
+def _test(fit: ChaidFit, split: Split) -> str:
+    statistic = f"{STATISTIC_NAMES[fit.response.type]}={format_g(split.statistic, 4)}"
+    text = f"(adj.p={format_g(split.p_adj, 3)}, {statistic}, B={format_g(split.B, 6)})"
+    if fit.control.adjust_across == "none":
+        return text
+    return f"{text} [{fit.control.adjust_across}: final.p={format_g(split.p_final, 3)}, m={split.n_family}]"
