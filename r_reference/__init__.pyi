@@ -1,7 +1,14 @@
+from .cart import RRpartFit as RRpartFit
+from .cart import rpart as rpart
+from .chaidr import RChaidFit as RChaidFit
+from .chaidr import chaid as chaid
 from .errors import RCrash as RCrash
 from .errors import RError as RError
 from .errors import RUnavailable as RUnavailable
 from .errors import RWarning as RWarning
+from .parity import assert_parity as assert_parity
+from .parity import compare as compare
+from .parity import fit_both as fit_both
 from .session import r_available as r_available
 from .session import r_versions as r_versions
 from .session import run_r as run_r

@@ -24,7 +24,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rbridge_trees.rlang.vectors import Vector
+from rbridge_trees.rlang.columns import as_vector
+from rbridge_trees.rlang.table import Table, as_table
+from rbridge_trees.rlang.vectors import LARGEST_INTEGER, Vector
 
 # (R's type, cells, attributes), or None for NULL: all that the worker sees.
 Packed = tuple[str, Any, dict[str, Any]] | None
@@ -47,14 +49,6 @@ class RObject:
     serialised: bytes = field(repr=False)
 
 
-@dataclass(frozen=True, slots=True)
-class DataFrame:
-    """Columns that are to be a data frame in R."""
-
-    columns: Mapping[str, Vector]
-    n_rows: int
-
-
 def pack(value: Any) -> Packed:
     """A Python value, ready for R."""
     if value is None:
@@ -67,8 +61,6 @@ def pack(value: Any) -> Packed:
         return _pack_scalars([value])
     if isinstance(value, Vector):
         return _pack_column(value)
-    if isinstance(value, DataFrame):
-        return _pack_frame(value)
     if isinstance(value, Mapping):
         return "list", [pack(item) for item in value.values()], {"names": _text(value)}
     if isinstance(value, list | tuple | range):
@@ -78,16 +70,8 @@ def pack(value: Any) -> Packed:
     if isinstance(value, np.ndarray):
         return _pack_array(value)
     if isinstance(value, pd.Series | pd.Categorical | pd.Index):
-        return _pack_column(read_table(pd.DataFrame({"values": value})).columns["values"])
-    return _pack_frame(read_table(value))
-
-
-def read_table(data: Any) -> DataFrame:
-    """Every column of a table, as R would hold it."""
-    from rbridge_trees.rlang.table import as_table
-
-    table = as_table(data)
-    return DataFrame({name: table.vector(name) for name in table.names}, table.n_rows)
+        return _pack_column(as_vector(value, "An input"))
+    return _pack_frame(as_table(value))
 
 
 def _text(cells: Any) -> Packed:
@@ -113,7 +97,7 @@ def _pack_array(array: NDArray[Any]) -> Packed:
     elif kind in "biuf":
         packed = _pack_column(Vector("logical" if kind == "b" else "numeric", cells.astype(np.float64)))
     else:
-        packed = pack(pd.Series(cells))
+        packed = _pack_column(as_vector(cells, "An input"))
     if array.ndim > 1:
         packed[2]["dim"] = pack(np.array(array.shape))
     return packed
@@ -128,19 +112,19 @@ def _pack_column(column: Vector) -> Packed:
         # Text travels as codes, for speed. R spells it out, and so sorts the levels itself.
         return ("text", factor, {}) if kind == "character" else factor
     missing = np.isnan(cells)
-    if kind in ("logical", "integer"):
+    if kind == "logical" or (kind == "integer" and not (np.abs(cells) > LARGEST_INTEGER).any()):
         return kind, np.where(missing, _NA_INTEGER, cells).astype(np.int32), {}
     return "double", np.where(missing, _NA_REAL, cells), attributes
 
 
-def _pack_frame(frame: DataFrame) -> Packed:
+def _pack_frame(frame: Table) -> Packed:
     row_names = np.array([_NA_INTEGER, -frame.n_rows] if frame.n_rows else [], np.int32)  # R's short form.
     attributes = {
-        "names": _text(frame.columns),
+        "names": _text(frame.names),
         "class": _text(["data.frame"]),
         "row.names": ("integer", row_names, {}),
     }
-    return "list", [_pack_column(column) for column in frame.columns.values()], attributes
+    return "list", [_pack_column(frame.vector(name)) for name in frame.names], attributes
 
 
 def unpack(packed: Packed) -> Any:

@@ -49,7 +49,7 @@ class EmbeddedR:
             return self.base["as.character"](self.unpack(cells))
         value = self._vector(kind, cells)
         for name, attribute in attributes.items():
-            value.do_slot_assign(name, self.unpack(attribute))
+            value = self.base["attr<-"](value, name, self.unpack(attribute))
         return value
 
     def _vector(self, kind: str, cells: Any) -> Any:

@@ -25,3 +25,5 @@ from .cart.text.labels import labels as labels
 from .cart.text.labels import path_rpart as path_rpart
 from .cart.text.listing import print_rpart as print_rpart
 from .files.reading import read_table as read_table
+from .comparison.comparing import compare as compare
+from .comparison.report import Comparison as Comparison

@@ -1,0 +1,68 @@
+#!/usr/bin/env python3
+"""Compare an engine with live R on random tables and controls.
+
+Exits 0 if no case disagrees, 1 if one does, and 2 if R or its package is missing.
+"""
+
+import argparse
+import sys
+import textwrap
+from collections import defaultdict
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+
+from r_reference import RUnavailable, r_versions, run_r
+from tests.support.parity import AGREE, DISAGREE, check_case
+from tests.support.random_cases import MOST_ROWS, random_case
+
+PACKAGES = {"rpart": "rpart", "chaid": "chaidr"}
+SEEDS_SHOWN = 8
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("engine", choices=PACKAGES)
+    parser.add_argument("count", type=int, nargs="?", default=200, help="how many seeds (default 200)")
+    parser.add_argument("first_seed", type=int, nargs="?", default=0)
+    parser.add_argument(
+        "--rows", type=int, default=MOST_ROWS, help=f"most rows in a table (default {MOST_ROWS})"
+    )
+    parser.add_argument(
+        "--kind", help="keep only these, of class,anova,poisson,exp or factor,ordinal,numeric"
+    )
+    return parser.parse_args()
+
+
+def main() -> int:
+    options = parse_arguments()
+    package = PACKAGES[options.engine]
+    try:
+        run_r(f"library({package})")
+    except RUnavailable as error:
+        print(error, file=sys.stderr)
+        return 2
+    seeds: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for seed in range(options.first_seed, options.first_seed + options.count):
+        case = random_case(options.engine, seed, options.rows)
+        if options.kind and case.kind not in options.kind.split(","):
+            continue
+        outcome = check_case(case)
+        seeds[outcome.status][case.kind if outcome.status in (AGREE, DISAGREE) else outcome.detail].append(
+            seed
+        )
+        if outcome.status == DISAGREE:
+            repeat = f"Repeat: python ci/random_parity.py {options.engine} 1 {seed} --rows {options.rows}"
+            print(case, textwrap.indent(f"{outcome.detail.rstrip()}\n{repeat}", "    "), sep="\n", flush=True)
+
+    print("Against", ", ".join(f"{name} {version}" for name, version in r_versions(package).items()))
+    for status, groups in sorted(seeds.items()):
+        print(f"{sum(map(len, groups.values())):7} {status}")
+        for detail, group in sorted(groups.items()):
+            listed = "" if status == AGREE else f" (seeds {', '.join(map(str, group[:SEEDS_SHOWN]))})"
+            print(f"{len(group):13} {' '.join(detail.split())}{listed}")
+    return int(DISAGREE in seeds or not seeds)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

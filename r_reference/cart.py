@@ -1,0 +1,168 @@
+"""R's own rpart, behind the engine's arguments and attribute names."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from rbridge_trees.cart.control import rpart_control, settle_control
+from rbridge_trees.rlang.arguments import match_arg
+from rbridge_trees.rlang.columns import as_vector
+from rbridge_trees.rlang.formats import Text
+
+from .model import Model, labelled, numbers_for_r
+from .session import run_r
+from .values import RObject
+
+_NA_ACTIONS = ("na_rpart", "na_omit", "na_exclude", "na_fail", "na_pass")
+_SHOWS = {"print": "print", "printcp": "rpart::printcp", "summary": "summary"}
+_SPLIT_COLUMNS = ("count", "ncat", "improve", "index", "adj")
+_CP_COLUMNS = ("CP", "nsplit", "rel error", "xerror", "xstd")
+
+
+def rpart(
+    formula: str,
+    data: Any,
+    weights: Any = None,
+    subset: Any = None,
+    na_action: Any = None,
+    method: str | RObject | None = None,
+    model: bool = False,
+    x: bool = False,
+    y: bool = True,
+    parms: Any = None,
+    control: Any = None,
+    cost: Any = None,
+    *,
+    seed: int | None = None,
+    n_jobs: int | None = None,
+    **loose: Any,
+) -> RRpartFit:
+    """Fit with the real rpart package. The arguments are those of `rbridge_trees.rpart`.
+
+    `model`, `x`, `y` and `n_jobs` change no result, and are not passed on. A user-written method must be
+    written in R: `method=run_r("keep(list(init = ..., eval = ..., split = ...))")`.
+    """
+    settle_control(control, loose)
+    if not isinstance(method, str | RObject | None):
+        raise TypeError('R cannot run a Python method. Write it in R, as method=run_r("keep(list(...))").')
+    checked = Model.of(formula, data)
+    if isinstance(subset, str):
+        subset = checked.per_row("subset", subset)
+    if isinstance(parms, Mapping):
+        parms = {name: numbers_for_r(value) for name, value in parms.items()}
+    if isinstance(cost, Mapping):
+        cost = [cost.get(term.name, 1) for term in checked.formula.predictors]
+    fit = run_r(
+        "library(rpart); fit_rpart(formula, data, arguments, control, na_action, seed)",
+        formula=checked.source,
+        data=checked.training_data(),
+        arguments={
+            "weights": checked.per_row("weights", weights),
+            "subset": None if subset is None else as_vector(subset, "subset"),
+            "method": method,
+            "parms": parms,
+            "cost": numbers_for_r(cost),
+        },
+        # As given, so that R and not we works out the defaults.
+        control={
+            name: numbers_for_r(value) for name, value in dict(control or loose).items() if value is not None
+        },
+        na_action=_na_function(na_action),
+        seed=seed,
+    )
+    return RRpartFit(checked, fit, fit["x"])
+
+
+rpart.control = rpart_control  # type: ignore[attr-defined]
+
+
+def _na_function(na_action: Any) -> str | None:
+    if na_action is None:
+        return None
+    name = str(getattr(na_action, "__name__", na_action)).replace(".", "_").removeprefix("na_")
+    return match_arg("na_action", f"na_{name}", _NA_ACTIONS).replace("_", ".")
+
+
+class RRpartFit:
+    """A tree that R's rpart grew, with the attributes of `RpartFit`. R computes every result.
+
+    `rows` holds the training rows' positions in the data, from 0, and `versions` R's and rpart's.
+    """
+
+    def __init__(self, model: Model, fit: dict[str, Any], x: RObject) -> None:
+        self._model, self._in_r, self._x = model, fit["model"], x
+        self.versions: dict[str, str] = fit["versions"]
+        self.method: str = fit["method"]
+        self.parms: Any = fit["parms"]
+        self.control: dict[str, Any] = fit["control"]
+        self.terms = model.terms(fit["classes"], fit["levels"] or {})
+        nodes = pd.Index(fit["node"].astype(np.int64), name="node")
+        self.frame = pd.DataFrame(fit["frame"], nodes)
+        self.yval2 = None if fit["yval2"] is None else pd.DataFrame(fit["yval2"], nodes)
+        splits = np.empty((0, len(_SPLIT_COLUMNS))) if fit["splits"] is None else fit["splits"]
+        variables = pd.Index(fit["split_variable"], name="variable", dtype=object)
+        self.splits = pd.DataFrame(splits, variables, _SPLIT_COLUMNS).astype({"count": int, "ncat": int})
+        self.csplit = None if fit["csplit"] is None else _from_one(fit["csplit"])
+        self.cptable = _from_one(fit["cptable"], _CP_COLUMNS).astype({"nsplit": int})
+        self.rows: NDArray[np.int64] = fit["rows"] - 1
+        self.where = pd.Series(fit["where"], model.table.index[self.rows], name="where")
+        self.variable_importance = pd.Series(fit["importance"], dtype=float)
+
+    def predict(self, newdata: Any = None, type: str | None = None, na_action: Any = None) -> Any:
+        """R's `predict`. Besides R's types, "node" gives the node's number."""
+        default = "prob" if self.method == "class" else "vector"
+        kind = match_arg("type", type or default, ("vector", "prob", "class", "matrix", "node"))
+        table = None if newdata is None else self._model.new_data(newdata)
+        result = self._run(
+            "predict_rpart(model, newdata, type, na_action)",
+            newdata=table,
+            type=kind,
+            na_action=_na_function(na_action),
+        )
+        values = result["values"].astype(np.int64) if kind == "node" else result["values"]
+        return labelled(values, self._index(result, table), self.terms.response, kind)
+
+    def prune(self, cp: float) -> RRpartFit:
+        """R's `prune`."""
+        return RRpartFit(self._model, self._run("prune_rpart(model, cp)", cp=cp), self._x)
+
+    def residuals(self, type: str = "usual") -> pd.Series:
+        """R's `residuals`."""
+        result = self._run("with_rows(residuals(model$fit, type = type))", type=type)
+        return pd.Series(result["values"], self._index(result))
+
+    def xpred(
+        self, xval: Any = 10, cp: Any = None, return_all: bool = False, *, seed: int | None = None
+    ) -> NDArray[np.float64]:
+        """R's `xpred.rpart`: a row for each training row, and a column for each complexity."""
+        arguments = {"xval": numbers_for_r(xval), "cp": numbers_for_r(cp), "return.all": return_all}
+        return self._run("xpred_rpart(model, x, arguments, seed)", x=self._x, arguments=arguments, seed=seed)
+
+    def text(self, of: str = "print", **options: Any) -> Text:
+        """What R's "print", "printcp" or "summary" shows, given these further arguments."""
+        show = _SHOWS[match_arg("of", of, tuple(_SHOWS))]
+        return Text(self._run(f"shown({show}, model$fit, options)", options=options))
+
+    def summary(self, **options: Any) -> Text:
+        """R's `summary`."""
+        return self.text("summary", **options)
+
+    def __repr__(self) -> str:
+        return str(self.text())
+
+    def _run(self, code: str, **inputs: Any) -> Any:
+        return run_r(f"library(rpart); {code}", model=self._in_r, **inputs)
+
+    def _index(self, result: dict[str, Any], table: Any = None) -> pd.Index:
+        index = (self._model.table if table is None else table).index
+        return index if result["rows"] is None else index[result["rows"] - 1]
+
+
+def _from_one(matrix: NDArray[Any], names: tuple[str, ...] | None = None) -> pd.DataFrame:
+    rows, columns = (pd.RangeIndex(1, size + 1) for size in matrix.shape)
+    return pd.DataFrame(matrix, rows, columns if names is None else list(names[: len(columns)]))

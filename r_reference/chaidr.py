@@ -1,0 +1,131 @@
+"""R's own chaidr, behind the engine's arguments and attribute names."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from rbridge_trees.chaidr.control import settle_control
+from rbridge_trees.chaidr.records import Node, Response, Split
+from rbridge_trees.rlang.arguments import match_arg
+from rbridge_trees.rlang.formats import Text
+
+from .model import Model, labelled, numbers_for_r
+from .session import run_r
+
+_SHOWS = ("print", "summary")
+
+
+def chaid(
+    formula: str,
+    data: Any,
+    weights: Any = None,
+    freq: Any = None,
+    method: str = "chaid",
+    control: Any = None,
+    costs: Any = None,
+    y_scores: Any = None,
+    *,
+    n_jobs: int | None = None,
+    **loose: Any,
+) -> RChaidFit:
+    """Fit with the real chaidr package. The arguments are those of `rbridge_trees.chaid`.
+
+    Where chaidr refuses or misreads an input that the engine takes, it gets the equivalent: text and
+    booleans as factors, dates as numbers, computed terms as columns, and no `- x` column.
+    """
+    settle_control(control, loose)
+    checked = Model.of(formula, data)
+    fit = run_r(
+        "library(chaidr); fit_chaid(formula, data, arguments, control)",
+        formula=checked.source,
+        data=checked.training_data(),
+        arguments={
+            "weights": checked.per_row("weights", weights),
+            "freq": checked.per_row("freq", freq),
+            "method": method,
+            "costs": numbers_for_r(costs),
+            "y_scores": numbers_for_r(y_scores),
+        },
+        control=dict(control or loose),
+    )
+    return RChaidFit(checked, fit)
+
+
+@dataclass(frozen=True, slots=True)
+class RPredictor:
+    """How chaidr coded a column."""
+
+    name: str
+    ptype: str
+    ncat: int
+    float_code: int | None
+    levels: tuple[str, ...]
+    breaks: tuple[float, ...] | None
+
+
+class RChaidFit:
+    """A tree that R's chaidr grew, with the attributes of `ChaidFit`. R computes every result.
+
+    `versions` holds R's and chaidr's.
+    """
+
+    def __init__(self, model: Model, fit: dict[str, Any]) -> None:
+        self._model, self._in_r = model, fit["model"]
+        self.versions: dict[str, str] = fit["versions"]
+        self.method: str = fit["method"]
+        self.control: dict[str, Any] = fit["control"]
+        self.response = Response(**_fields(fit["response"]))
+        self.predictors = {
+            name: RPredictor(**_fields(of, "float_code")) for name, of in fit["predictors"].items()
+        }
+        self.nodes = tuple(map(_node, fit["nodes"]))
+        self.costs = _frozen(fit["costs"])
+        self.n: int = fit["n"]
+        self.n_dropped: int = fit["n_dropped"]
+        levels = {name: of.levels if of.breaks is None else () for name, of in self.predictors.items()}
+        self.terms = model.terms(self.response.levels or (), levels)
+
+    def predict(self, newdata: Any = None, type: str = "response") -> Any:
+        """chaidr's `predict`."""
+        if newdata is None:
+            raise TypeError("chaidr keeps no training rows, so its predict() needs newdata.")
+        kind = match_arg("type", type, ("response", "prob", "node"))
+        table = self._model.new_data(newdata)
+        values = self._run("predict_chaid(model, newdata, type)", newdata=table, type=kind)
+        return labelled(values, table.index, self.terms.response, kind)
+
+    def text(self, of: str = "print", **options: Any) -> Text:
+        """What chaidr's "print" or "summary" shows, given these further arguments."""
+        return Text(self._run(f"shown({match_arg('of', of, _SHOWS)}, model$fit, options)", options=options))
+
+    def summary(self, **options: Any) -> Text:
+        """chaidr's `summary`."""
+        return self.text("summary", **options)
+
+    def __repr__(self) -> str:
+        return str(self.text())
+
+    def _run(self, code: str, **inputs: Any) -> Any:
+        return run_r(f"library(chaidr); {code}", model=self._in_r, **inputs)
+
+
+def _node(node: dict[str, Any]) -> Node:
+    fields = _fields(node, "parent")
+    return Node(**fields | {"split": fields.get("split") and Split(**_fields(fields["split"]))})
+
+
+def _fields(record: dict[str, Any], optional: str = "") -> dict[str, Any]:
+    """A record's vectors as tuples, and R's NA in the `optional` field as None."""
+    return {
+        name: None if name == optional and value != value else _frozen(value)
+        for name, value in record.items()
+    }
+
+
+def _frozen(value: Any) -> Any:
+    if isinstance(value, np.ndarray):
+        value = value.tolist()
+    return tuple(map(_frozen, value)) if isinstance(value, list) else value

@@ -1,0 +1,104 @@
+"""Putting a formula and its columns before R, and giving R's predictions back the user's index and labels."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rbridge_trees.rlang.deparse import deparse
+from rbridge_trees.rlang.evaluate import evaluate_column
+from rbridge_trees.rlang.factors import as_factor
+from rbridge_trees.rlang.formula import Formula, Term, expand_formula
+from rbridge_trees.rlang.model_frame import row_argument
+from rbridge_trees.rlang.parser import parse
+from rbridge_trees.rlang.syntax import Name, columns_in
+from rbridge_trees.rlang.table import Table, as_table
+from rbridge_trees.rlang.terms import Terms, Variable
+from rbridge_trees.rlang.vectors import Vector
+
+_R_CONSTANTS = ("T", "F", "pi")
+
+
+@dataclass(frozen=True)
+class Model:
+    """A checked formula with its table."""
+
+    source: str  # Written out afresh from the parsed formula, so that R reads nothing that we did not check.
+    formula: Formula
+    table: Table
+
+    @classmethod
+    def of(cls, formula: str, data: Any) -> Model:
+        if not isinstance(formula, str):
+            raise TypeError(f"The formula must be text such as 'y ~ .', not {type(formula).__name__}.")
+        table = as_table(data)
+        checked = expand_formula(formula, table.names)
+        return cls(deparse(parse(formula), exact=True), checked, table)
+
+    def training_data(self) -> Table:
+        """The columns that the formula mentions, in the table's order."""
+        table, formula = self.table, self.formula
+        removed = [term.name for term in formula.removed if isinstance(term.expression, Name)]
+        computed = (term for term in formula.removed if term.name not in removed)
+        used = self._columns([formula.response, *formula.predictors, *formula.offsets, *computed])
+        # Of a `- x` column R uses only the missing cells, so it may hold what R could not.
+        columns = {name: Vector("logical", np.where(table.missing(name), np.nan, 1.0)) for name in removed}
+        columns |= {name: table.vector(name) for name in used}
+        return _table({name: columns[name] for name in table.names if name in columns}, table.index)
+
+    def new_data(self, newdata: Any) -> Table:
+        """The columns that prediction reads."""
+        table = as_table(newdata)
+        return _table(
+            {name: table.vector(name) for name in self._columns(self.formula.predictors)}, table.index
+        )
+
+    def per_row(self, name: str, value: Any) -> Vector | None:
+        """An argument such as weights, which may be a column's name."""
+        return None if value is None else row_argument(name, value, self.table)
+
+    def terms(self, classes: Sequence[str], levels: Mapping[str, Sequence[str]]) -> Terms:
+        """The classes and each predictor's levels as R found them, with the user's own value for each class."""
+        response, labels = self.formula.response, tuple(classes)
+        if classes:
+            own = as_factor(evaluate_column(response.expression, self.table))
+            labels = tuple(map(dict(zip(own.levels, own.labels, strict=True)).get, classes, classes))
+        return Terms(
+            self.formula.text,
+            Variable(
+                response.name, response.source, "factor" if classes else "numeric", tuple(classes), labels
+            ),
+            tuple(
+                Variable(name, name, "factor" if of else "numeric", tuple(of)) for name, of in levels.items()
+            ),
+        )
+
+    def _columns(self, terms: Iterable[Term]) -> list[str]:
+        names = dict.fromkeys(name for term in terms for name in columns_in(term.expression))
+        return [name for name in names if name in self.table or name not in _R_CONSTANTS]
+
+
+def _table(columns: dict[str, Vector], index: pd.Index) -> Table:
+    return Table(columns, index, list(columns.values()).__getitem__)
+
+
+def numbers_for_r(value: Any) -> Any:
+    """Text and None as they are. All else, such as nested lists, becomes a vector or a matrix."""
+    if value is None or isinstance(value, str):
+        return value
+    return np.atleast_1d(np.asarray(value, np.float64))
+
+
+def labelled(values: Any, index: pd.Index, response: Variable, kind: str) -> pd.Series | pd.DataFrame:
+    """R's predictions in the form that the engines give theirs."""
+    if isinstance(values, pd.Categorical):
+        return pd.Series(
+            values.rename_categories(dict(zip(response.levels, response.labels, strict=True))), index
+        )
+    if np.ndim(values) == 2:
+        return pd.DataFrame(values, index, list(response.labels) if kind == "prob" else None)
+    return pd.Series(values, index)

@@ -1,0 +1,40 @@
+# Formulas and data, for both engines.
+
+# Away from the global environment, so that no variable there stands in for a column.
+model_formula <- function(source) {
+  scope <- new.env(parent = asNamespace("stats"))
+  formula <- str2lang(source)
+  if ("Surv" %in% setdiff(all.names(formula), all.vars(formula))) scope$Surv <- survival::Surv
+  eval(formula, scope)
+}
+
+# New data with the types that the fit saw, where R would otherwise refuse what the engines take:
+# a column that is all missing or not needed, and text for a factor.
+conformed <- function(newdata, prototype) {
+  for (name in names(prototype)) {
+    old <- prototype[[name]]
+    new <- newdata[[name]]
+    if (all(is.na(new))) {
+      newdata[[name]] <- old[rep(NA_integer_, nrow(newdata))]
+    } else if (is.factor(old) && !identical(class(new), class(old))) {
+      new <- as.character(new)
+      newdata[[name]] <- factor(new, union(levels(old), new[!is.na(new)]), ordered = is.ordered(old))
+    }
+  }
+  newdata
+}
+
+set_seed <- function(seed) {
+  if (!is.null(seed)) set.seed(seed, kind = "default", normal.kind = "default", sample.kind = "default")
+}
+
+# What a function such as print or summary shows of a fit, as one string.
+shown <- function(show, fit, options) {
+  lines <- utils::capture.output(invisible(do.call(show, c(list(quote(fit)), options))))
+  paste(lines, collapse = "\n")
+}
+
+without_nulls <- function(arguments) Filter(Negate(is.null), arguments)
+
+# A vector that stays one in Python whatever its length, or a bare matrix.
+plain <- function(x) if (is.null(x)) NULL else I(unname(x))

@@ -1,0 +1,79 @@
+# Calling rpart, and reading its fits. A `model` is a fit together with its data's column types.
+
+fit_rpart <- function(formula, data, arguments, control, na_action, seed) {
+  formula <- model_formula(formula)
+  arguments$control <- do.call(rpart::rpart.control, as.list(control))
+  arguments$na.action <- na_function(na_action)
+  set_seed(seed)
+  # do.call hands over values. Given names, rpart would look for the weights among the columns.
+  fit <- do.call(rpart::rpart, c(list(formula, data, x = TRUE), without_nulls(arguments)))
+  fit$call <- call("rpart", formula = formula, data = quote(data))
+  # Only xpred.rpart needs the predictors, so they do not travel with the fit.
+  x <- keep(fit$x)
+  fit$x <- NULL
+  c(read_rpart(list(fit = fit, prototype = data[0, , drop = FALSE])), list(x = x))
+}
+
+na_function <- function(name) {
+  if (is.null(name)) NULL else get(name, asNamespace("rpart"))
+}
+
+read_rpart <- function(model) {
+  fit <- model$fit
+  list(
+    model = keep(model),
+    node = I(as.numeric(rownames(fit$frame))),
+    frame = lapply(fit$frame[names(fit$frame) != "yval2"], function(column) I(as.vector(column))),
+    yval2 = fit$frame$yval2,
+    split_variable = I(as.character(rownames(fit$splits))),
+    splits = fit$splits,
+    csplit = fit$csplit,
+    cptable = fit$cptable,
+    where = plain(fit$where),
+    rows = I(as.integer(names(fit$where))),
+    importance = fit$variable.importance,
+    method = fit$method,
+    parms = fit$parms,
+    control = fit$control,
+    classes = I(as.character(attr(fit, "ylevels"))),
+    levels = lapply(attr(fit, "xlevels"), I),
+    versions = versions("rpart")
+  )
+}
+
+prune_rpart <- function(model, cp) {
+  rows <- names(model$fit$where)
+  model$fit <- rpart::prune(model$fit, cp)
+  names(model$fit$where) <- rows # prune drops them.
+  read_rpart(model)
+}
+
+predict_rpart <- function(model, newdata, type, na_action) {
+  fit <- model$fit
+  classes <- attr(fit, "ylevels")
+  if (type == "node") fit$frame$yval <- as.numeric(rownames(fit$frame))
+  # R fails on probabilities when the last classes never occur. They get 0 below.
+  if (type == "prob" && length(classes)) attr(fit, "ylevels") <- classes[seq_len(ncol(fit$frame$yval2) / 2 - 1)]
+  arguments <- list(fit, type = if (type == "node") "vector" else type, na.action = na_function(na_action))
+  empty <- identical(nrow(newdata), 0L)
+  # R fails on a matrix of no rows, so it predicts for one row, which is then dropped.
+  if (empty) newdata <- newdata[NA_integer_, , drop = FALSE]
+  if (!is.null(newdata)) arguments$newdata <- conformed(newdata, model$prototype)
+  values <- do.call(stats::predict, without_nulls(arguments))
+  if (type == "prob") values <- cbind(values, matrix(0, nrow(values), length(classes) - ncol(values)))
+  if (empty) values <- utils::head(values, 0)
+  with_rows(values, nrow(newdata))
+}
+
+# R names each result by its row's number. The names are slow to read, and needless if all `n` are there.
+with_rows <- function(values, n = NULL) {
+  rows <- if (is.matrix(values)) rownames(values) else names(values)
+  list(values = plain(values), rows = if (!identical(NROW(values), n)) I(as.integer(rows)))
+}
+
+xpred_rpart <- function(model, x, arguments, seed) {
+  fit <- model$fit
+  fit$x <- x
+  set_seed(seed)
+  plain(do.call(rpart::xpred.rpart, c(list(fit), without_nulls(arguments))))
+}

@@ -1,0 +1,1 @@
+"""Holding two fits of one engine against each other."""

@@ -1,0 +1,180 @@
+"""Comparing two rpart fits, through the tables that users see. Nodes are paired by number."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..cart.fit import LEAF
+from ..cart.records import ABSENT
+from .ledger import Ledger, Places, of_rows
+from .tolerances import AMOUNT, CUT, RATIO
+
+SECTIONS = (
+    "model",
+    "nodes",
+    "primary splits",
+    "competitors",
+    "surrogates",
+    "cp table",
+    "xerror",
+    "importance",
+    "where",
+    "predictions",
+)
+_ROLES = {"primary splits": "primary split", "competitors": "competitor {}", "surrogates": "surrogate {}"}
+_SIDES = np.array(["", "left", "absent", "right"])
+_MOST_SPLITS = 2**30  # In one node. With node numbers below 2³¹, a pair of the two fits in 64 bits.
+
+
+def compare_trees(ledger: Ledger, a: Any, b: Any, xerror: bool) -> None:
+    ledger.check_one("model", "method", a.method, b.method)
+    ledger.check_one("model", "classes", a.terms.response.levels, b.terms.response.levels)
+    ledger.check_one("model", "usesurrogate", a.control["usesurrogate"], b.control["usesurrogate"])
+    _compare_nodes(ledger, a, b)
+    _compare_splits(ledger, _Splits(a), _Splits(b))
+    _compare_cp_tables(ledger, a.cptable, b.cptable, xerror)
+    _compare_importance(ledger, a.variable_importance, b.variable_importance)
+    _compare_where(ledger, a, b)
+
+
+def prediction_types(a: Any, b: Any) -> tuple[str, ...]:
+    return ("class", "prob", "vector", "matrix") if a.method == b.method == "class" else ("vector", "matrix")
+
+
+def _compare_nodes(ledger: Ledger, a: Any, b: Any) -> None:
+    numbers, in_a, in_b = np.intersect1d(a.frame.index, b.frame.index, return_indices=True)
+    places = Places(numbers, order=in_a)
+
+    def column(name: str) -> tuple[NDArray[Any], NDArray[Any]]:
+        return a.frame[name].to_numpy()[in_a], b.frame[name].to_numpy()[in_b]
+
+    ledger.check("nodes", "n", *column("n"), places)
+    for name in ("wt", "dev", "yval"):
+        ledger.check("nodes", name, *column(name), places, AMOUNT)
+    if a.yval2 is not None and b.yval2 is not None:
+        fields = [f"yval2 {name}" for name in a.yval2.columns]
+        ledger.check("nodes", fields, np.asarray(a.yval2)[in_a], np.asarray(b.yval2)[in_b], places, AMOUNT)
+    ledger.check("nodes", "var", *column("var"), places)
+    ledger.check_one("nodes", "number of nodes", len(a.frame), len(b.frame))
+    ledger.check("nodes", "complexity", *column("complexity"), Places(numbers), RATIO)
+
+
+class _Splits:
+    """A fit's `splits`, with each one's node, role and rank."""
+
+    def __init__(self, fit: Any) -> None:
+        frame, splits = fit.frame, fit.splits
+        self.numbers = frame.index.to_numpy(np.int64)
+        inner = frame["var"].to_numpy() != LEAF
+        self.counts = np.column_stack([inner, frame["ncompete"], frame["nsurrogate"]]).astype(np.int64)
+        sizes = self.counts.ravel()
+        if sizes.sum() != len(splits):
+            raise ValueError(
+                f"A fit is damaged: its frame counts {sizes.sum()} splits, but it has {len(splits)}."
+            )
+        self.position, self.role = np.divmod(np.repeat(np.arange(len(sizes)), sizes), len(_ROLES))
+        self.rank = np.arange(len(splits)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+        self.variable = splits.index.to_numpy(object)
+        self.columns = {name: splits[name].to_numpy() for name in splits.columns}
+        self.levels = {variable.name: variable.levels for variable in fit.terms.predictors}
+        self.csplit = np.zeros((0, 0), int) if fit.csplit is None else np.asarray(fit.csplit, int)
+
+    def keys(self, role: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """The splits in one role, and for each a number that it shares with its counterpart."""
+        rows = np.flatnonzero(self.role == role)
+        return rows, self.numbers[self.position[rows]] * _MOST_SPLITS + self.rank[rows]
+
+    def direction(self, rows: NDArray[np.int64]) -> NDArray[np.str_]:
+        ncat = self.columns["ncat"][rows]
+        return np.select([ncat == -1, ncat == 1], ["below goes left", "below goes right"], "by level")
+
+    def sides(self, rows: NDArray[np.int64], variable: str, levels: list[str]) -> NDArray[np.str_]:
+        """Where each of these splits on one factor sends each of `levels`."""
+        own = {level: at for at, level in enumerate(self.levels[variable])}
+        columns = np.array([own.get(level, -1) for level in levels], int)
+        codes = self.csplit[self.columns["index"][rows].astype(int) - 1][:, columns]
+        return _SIDES[np.where(columns < 0, ABSENT, codes)]
+
+
+def _compare_splits(ledger: Ledger, a: _Splits, b: _Splits) -> None:
+    numbers, nodes_a, nodes_b = np.intersect1d(a.numbers, b.numbers, return_indices=True)
+    for role, (section, count) in enumerate(zip(_ROLES, (None, "ncompete", "nsurrogate"), strict=True)):
+        _compare_role(ledger, section, role, a, b)
+        if count:
+            counts = a.counts[nodes_a, role], b.counts[nodes_b, role]
+            ledger.check(section, count, *counts, Places(numbers, order=nodes_a))
+    for name in sorted(set(a.variable) & set(b.variable)):
+        ledger.check_one("model", f"levels of {name}", a.levels.get(name), b.levels.get(name))
+
+
+def _compare_role(ledger: Ledger, section: str, role: int, a: _Splits, b: _Splits) -> None:
+    (rows_a, keys_a), (rows_b, keys_b) = a.keys(role), b.keys(role)
+    _, in_a, in_b = np.intersect1d(keys_a, keys_b, return_indices=True)
+    rows_a, rows_b = rows_a[in_a], rows_b[in_b]
+    variables, order = a.variable[rows_a], a.position[rows_a]
+    places = Places(a.numbers[order], order, lambda row: _ROLES[section].format(a.rank[rows_a[row]] + 1))
+    ledger.check(section, "variable", variables, b.variable[rows_b], places)
+
+    # Cuts and sides compare only between splits on one variable.
+    same = variables == b.variable[rows_b]
+    named = replace(places, item=lambda row: f"{places.item(row)} on {variables[row]}")
+    ledger.check(section, "direction", a.direction(rows_a[same]), b.direction(rows_b[same]), named.only(same))
+    factor_a, factor_b = a.columns["ncat"][rows_a] > 1, b.columns["ncat"][rows_b] > 1
+    cut = same & ~factor_a & ~factor_b
+    ledger.check(
+        section, "cut", a.columns["index"][rows_a[cut]], b.columns["index"][rows_b[cut]], named.only(cut), CUT
+    )
+    by_level = same & factor_a & factor_b
+    for name in sorted(set(variables[by_level])):
+        chosen = by_level & (variables == name)
+        levels = list(dict.fromkeys(a.levels[name] + b.levels[name]))
+        sides = a.sides(rows_a[chosen], name, levels), b.sides(rows_b[chosen], name, levels)
+        ledger.check(section, [f"side of level {level!r}" for level in levels], *sides, named.only(chosen))
+
+    ledger.check(section, "count", a.columns["count"][rows_a], b.columns["count"][rows_b], places)
+    for name, tolerance in (("improve", AMOUNT), ("adj", RATIO)):
+        ledger.check(section, name, a.columns[name][rows_a], b.columns[name][rows_b], places, tolerance)
+
+
+def _compare_cp_tables(ledger: Ledger, a: Any, b: Any, xerror: bool) -> None:
+    ledger.check_one("cp table", "number of rows", len(a), len(b))
+    shared = min(len(a), len(b))
+    places = Places(item=lambda row: f"row {row + 1}")
+
+    def column(name: str) -> tuple[NDArray[Any], NDArray[Any]]:
+        return a[name].to_numpy()[:shared], b[name].to_numpy()[:shared]
+
+    ledger.check("cp table", "nsplit", *column("nsplit"), places)
+    for name in ("CP", "rel error"):
+        ledger.check("cp table", name, *column(name), places, RATIO)
+    if not xerror:
+        ledger.leave_out("xerror", "left out on request")
+    elif "xerror" not in a or "xerror" not in b:
+        ledger.leave_out("xerror", "a fit was not cross-validated")
+    else:
+        for name in ("xerror", "xstd"):
+            ledger.check("xerror", name, *column(name), places, RATIO)
+
+
+def _compare_importance(ledger: Ledger, a: Any, b: Any) -> None:
+    ours, theirs = a.to_dict(), b.to_dict()
+    names = list(ours | theirs)
+    values = ([importance.get(name, np.nan) for name in names] for importance in (ours, theirs))
+    ledger.check("importance", names, next(values), next(values), tolerance=AMOUNT)
+
+
+def _compare_where(ledger: Ledger, a: Any, b: Any) -> None:
+    try:
+        rows_a, rows_b = a.where, b.where
+    except ValueError:
+        ledger.leave_out("where", "a fit does not hold its training rows")
+        return
+    nodes_a, nodes_b = (
+        a.frame.index.to_numpy()[rows_a.to_numpy() - 1],
+        b.frame.index.to_numpy()[rows_b.to_numpy() - 1],
+    )
+    ledger.check("where", "training row's node", nodes_a, nodes_b, of_rows(rows_a.index, nodes_a))
