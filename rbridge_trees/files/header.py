@@ -49,15 +49,15 @@ def find_header(records: list[list[str]], *, at_top: bool, short_allowed: bool =
         named = _filled(names(position))
         return len(named) > width or set(named) >= set(used[1:] or used)
 
-    def names_most(position: int) -> bool:
-        return 2 * len(_filled(records[position])) > len(used)
+    def names_half(position: int) -> bool:
+        return 2 * len(_filled(records[position])) >= len(used)
 
     position = written[0]
     if not at_top:
         position = next(filter(heads_the_table, written), position)
         # A header with gaps is passed over for the first full row, which its numbers give away.
         if _number_count(records[position]):
-            position = min(position, next(filter(names_most, written), position))
+            position = min(position, next(filter(names_half, written), position))
     return Header(position, names(position))
 
 

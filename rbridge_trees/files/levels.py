@@ -71,7 +71,7 @@ def match_levels(
 
     values = pc.unique(cells.drop_null())
     codes = pa.array(map(code_of, values.to_pylist()), pa.int32()).take(pc.index_in(cells, values))
-    return pd.Categorical.from_codes(codes.fill_null(-1).to_numpy(), pd.Index(categories, object))
+    return pd.Categorical.from_codes(codes.fill_null(-1).to_numpy(), pd.Index(categories, dtype=object))
 
 
 def _is_number_as_r_spells_it(level: str) -> bool:

@@ -141,14 +141,16 @@ def _rounded_as_in_r(cells: pa.Array, nearest: pa.Array) -> pa.Array:
         text = pc.list_element(parts, 0)
     point = pc.find_substring(text, ".").to_numpy()
     powers -= np.where(point < 0, 0, pc.binary_length(text).to_numpy() - point - 1)
-    digits = pc.ascii_ltrim(pc.replace_substring(text, ".", ""), "+-0")
-    exact = pc.and_(pc.ascii_is_decimal(digits), pc.less(pc.binary_length(digits), 20))
-    exact = exact.to_numpy(zero_copy_only=False) & (np.abs(powers) < len(_POWERS_OF_TEN))
+    # With four decimals or fewer, no number lies close enough to halfway between doubles to be moved.
+    rows = np.flatnonzero(((powers < -4) | (powers > 0)) & (np.abs(powers) < len(_POWERS_OF_TEN)))
+    digits = pc.ascii_ltrim(pc.replace_substring(text.take(rows), ".", ""), "+-0")
+    fits_64_bits = pc.and_(pc.ascii_is_decimal(digits), pc.less(pc.binary_length(digits), 20))
+    rows = rows[fits_64_bits.to_numpy(zero_copy_only=False)]
 
-    whole = digits.filter(exact).cast(pa.uint64()).to_numpy().astype(np.longdouble)
-    scale = _POWERS_OF_TEN[np.abs(powers[exact]).astype(np.intp)]
-    np.divide(whole, scale, out=whole, where=powers[exact] < 0)
-    np.multiply(whole, scale, out=whole, where=powers[exact] > 0)
+    whole = digits.filter(fits_64_bits).cast(pa.uint64()).to_numpy().astype(np.longdouble)
+    scale = _POWERS_OF_TEN[np.abs(powers[rows]).astype(np.intp)]
+    np.divide(whole, scale, out=whole, where=powers[rows] < 0)
+    np.multiply(whole, scale, out=whole, where=powers[rows] > 0)
     values = np.array(nearest.to_numpy(zero_copy_only=False))
-    values[exact] = np.copysign(whole.astype(np.float64), values[exact])
+    values[rows] = np.copysign(whole.astype(np.float64), values[rows])
     return pa.array(values)

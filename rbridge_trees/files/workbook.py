@@ -48,7 +48,8 @@ def _chosen_sheet(book: CalamineWorkbook, name: str, wanted: str | None) -> tupl
         hint = suggestion(wanted, titles) or f" It has {', '.join(map(repr, titles))}."
         raise ValueError(f"{name} has no sheet {wanted!r}.{hint}")
     for title in titles if wanted is None else [wanted]:
-        if values := book.get_sheet_by_name(title).to_python(skip_empty_area=False):
+        sheet = book.get_sheet_by_name(title, load_merged_cells=False)
+        if values := sheet.to_python(skip_empty_area=False):
             return title, values
     raise ValueError(f"{name} is empty." if wanted is None else f"{name}, sheet {wanted!r} is empty.")
 

@@ -1,0 +1,115 @@
+"""What cells mean: numbers, logicals, dates, text and factors."""
+
+import datetime as dt
+import platform
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from r_reference import run_r
+from rbridge_trees import read_table
+
+JAN_31, FEB_1 = dt.date(2024, 1, 31), dt.date(2024, 2, 1)
+
+
+@pytest.fixture
+def column(saved):
+    """Read cells, given with | between them, as the column x beside another."""
+
+    def read(cells, sep=",", beside="a", **options):
+        lines = (f'"{cell}"{sep}"{beside}"\n' for cell in cells.split("|"))
+        return read_table(saved(f"x{sep}y\n" + "".join(lines)), ["x"], **options)["x"]
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "cells, options, expected",
+    [
+        ("1| 2 |007|NA|", {}, [1, 2, 7, None, None]),
+        ("1e3|+.5|-Inf|NaN|3000000000", {}, [1000.0, 0.5, -np.inf, None, 3e9]),
+        ("1.234|2.345", {}, [1.234, 2.345]),
+        ("1.234|2.345", {"sep": ";", "beside": "0.5"}, [1.234, 2.345]),
+        ("1,234|2,345", {"sep": ";", "beside": "0,5"}, [1.234, 2.345]),
+        ("1.234|12", {"sep": ";", "decimal": ","}, [1234, 12]),
+        ("1,234|12", {"decimal": "."}, [1234, 12]),
+        ("1,234.5|-1,000", {}, [1234.5, -1000.0]),
+        ("1,234,567|1,000", {}, [1234567, 1000]),
+        ("1.234,5|1.000", {"sep": ";"}, [1234.5, 1000.0]),
+        ("1\u00a0234,5|\u22122", {"sep": ";"}, [1234.5, -2.0]),
+        ("1'234|5", {"sep": ";"}, [1234, 5]),
+        ("$1,200.50|-$3", {"strip": "$"}, [1200.5, -3.0]),
+        ("1|?|-99", {"na": ["?", "-99"]}, [1, None, None]),
+        ("TRUE|false|True|F|NA", {}, [True, False, True, False, None]),
+        ("F|F", {}, ["F", "F"]),
+        ("None|null|N/A|nan|NA|", {}, ["None", "null", "N/A", "nan", None, None]),
+        ("DE|NA|", {"default_na": False}, ["DE", "NA", ""]),
+        ("é|e\u0301", {}, ["é", "é"]),
+        ("a|b|c|1", {}, ["a", "b", "c", "1"]),
+        ("36 months|60 months", {}, ["36 months", "60 months"]),
+        ("007|1", {"text": "x"}, ["007", "1"]),
+        ("007|7", {"factors": "x"}, ["007", "7"]),
+        ("2024-01-31|2024-02-01|", {}, [JAN_31, FEB_1, None]),
+        ("2024/1/31|2024/2/1", {}, [JAN_31, FEB_1]),
+        ("31.01.2024|01.02.2024", {}, [JAN_31, FEB_1]),
+        ("1/31/2024|2/1/2024", {}, [JAN_31, FEB_1]),
+        ("31 Jan 2024|1 Feb 2024", {}, [JAN_31, FEB_1]),
+        ("January 31, 2024|February 1, 2024", {}, [JAN_31, FEB_1]),
+        ("01/02/24", {"date_format": "%d/%m/%y"}, [FEB_1]),
+        ("2024-02-01", {"date_format": "%d/%m/%y"}, [FEB_1]),
+        ("20240201", {"dates": "x", "date_format": "%Y%m%d"}, [FEB_1]),
+        ("2024-02-01T12:30:00+02:00", {}, [pd.Timestamp("2024-02-01 10:30")]),
+        ("1/31/2024 1:05 PM", {}, [pd.Timestamp("2024-01-31 13:05")]),
+    ],
+)
+def test_cells_and_their_values(column, cells, options, expected):
+    values = [None if pd.isna(value) else value for value in column(cells, **options).astype(object)]
+    assert [(type(value), value) for value in values] == [(type(value), value) for value in expected]
+
+
+@pytest.mark.parametrize(
+    "cells, options, message",
+    [
+        ("1|2|n/a", {}, "line 4, column 'x': 'n/a' is not a number.*--na 'n/a'.*--text 'x'"),
+        ("?|?|?|?|1.5|2.5", {}, r"line 2.*--na '\?'"),
+        ("$5|$6", {}, r"line 2.*--strip '\$'"),
+        ("5%|6%", {}, "line 2.*--strip '%'"),
+        ("|".join(f"{n} kg" for n in range(30)), {}, "line 2.*--strip 'kg'"),
+        ("12|1,234", {}, "line 3.*'1,234' could have decimals or thousands.*--decimal"),
+        ("12|1.234", {"sep": ";"}, "line 3.*'1.234' could have decimals or thousands"),
+        ("12|1.234", {"sep": ";", "beside": "0,5"}, "line 3.*'1.234' could have decimals or thousands"),
+        ("1.5|2.5|3,5", {"sep": ";"}, "line 4.*'3,5' is not a number. The decimal mark is read as '.'"),
+        ("1,2|3", {"beside": "0.5"}, "line 2.*'1,2' is not a number"),
+        ("01/01/2024|01/02/2024", {}, "line 3.*day or the month first.*%d/%m/%Y.*%m/%d/%Y"),
+        ("31/01/24", {}, "line 2.*--date-format"),
+        ("2024-01-31|2024-02-30", {}, "line 3.*'2024-02-30' is not a date"),
+        ("1/31/2024", {"date_format": "%d/%m/%Y"}, "line 2.*is not a date"),
+        ("S|XL", {"ordered": {"x": ["S", "M"]}}, r"line 3.*'XL' is not among the levels given \(S, M\)"),
+        ("S|M", {"ordered": "x"}, "Give the order of the levels in 'x'"),
+        ("1", {"text": "x", "dates": "x"}, "two types"),
+        ("1", {"encoding": "klingon"}, "Unknown encoding"),
+    ],
+)
+def test_doubt_is_never_settled_in_silence(column, cells, options, message):
+    with pytest.raises(ValueError, match=message):
+        column(cells, **options)
+
+
+def test_levels_fall_in_the_declared_or_the_numeric_order(column):
+    assert column("10|2|5", ordered="x").dtype == pd.CategoricalDtype(np.int32([2, 5, 10]), ordered=True)
+    assert column("L|S|NA", ordered={"x": ["S", "M", "L"]}).cat.codes.tolist() == [2, 0, -1]
+    assert column("1.0|0", factors={"x": [1, 0]}).cat.codes.tolist() == [0, 1]
+
+
+@pytest.mark.live_r
+@pytest.mark.skipif(
+    platform.machine() != "x86_64", reason="R's rounding of decimals depends on the processor"
+)
+def test_numbers_are_the_doubles_that_r_reads(saved):
+    draws = np.random.default_rng(1).normal(size=10_000)
+    cells = [form % value for form in ("%.2f", "%.6f", "%.15g", "%.17g", "%.8e") for value in draws * 100]
+    path = saved("x\n" + "\n".join(cells))
+    in_r = run_r("read.csv(path)$x", path=str(path))
+    assert (in_r != np.array(cells, float)).any()  # R is not always at the nearest double.
+    np.testing.assert_array_equal(read_table(path)["x"], in_r)
