@@ -239,6 +239,6 @@ def _pairs_holding(grouping: Grouping, group: int, floater: int) -> int:
             previous = other
     for place in range(of.groups if floater != _NO_GROUP else 0):
         other = slots[place].listed
-        slots[count].first, slots[count].second = other, floater
+        slots[count].first, slots[count].second = floater, other
         count += other != floater and (floater == group or other == group)
     return count
