@@ -47,13 +47,12 @@ def factor(
     exclude: Vector | None = None,
     ordered: Vector | None = None,
 ) -> Vector:
+    if exclude is not None:  # In R it also makes NA a level.
+        raise ValueError('exclude is not supported. Give levels, or use ifelse(is.na(x), "missing", x).')
     found = as_factor(x).without_unused_levels()
     declared = dict(zip(found.levels, found.labels, strict=True))
     if levels is not None:
         declared = _declared_levels(x.kind, declared, levels)
-    if exclude is not None:
-        left_out = set(_spellings(exclude))
-        declared = {level: label for level, label in declared.items() if level not in left_out}
     codes = recode(found.values, positions_in(list(declared), found.levels))
     kind: Kind = "ordered" if scalar(ordered, "ordered", x.kind == "ordered") else "factor"
     if labels is None:

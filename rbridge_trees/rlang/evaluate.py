@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from .deparse import deparse
-from .factors import text_of
+from .factors import as_factor, text_of
 from .functions import bind
 from .summaries import scaling
 from .syntax import Call, Constant, Expression, Name
@@ -16,14 +16,15 @@ from .table import Table
 from .vectors import Kind, Vector
 
 # R's predefined variables. A column of the same name hides them.
-_PREDEFINED = {"T": True, "F": False, "pi": math.pi}
+PREDEFINED = {"T": True, "F": False, "pi": math.pi}
 _CONSTANT_KINDS: dict[type, Kind] = {float: "numeric", int: "integer"}
+MAKES_FACTOR = ("factor", "as.factor", "ordered", "as.ordered")
 _READS_LEVEL_ORDER = ("as.numeric", "as.double", "as.integer", "<", "<=", ">", ">=")
 
 
 def evaluate_column(expression: Expression, table: Table) -> Vector:
     """A term's value in each row. A single value is repeated."""
-    if isinstance(expression, Name) and expression.name not in _PREDEFINED:
+    if isinstance(expression, Name) and expression.name not in PREDEFINED:
         return table.vector(expression.name)
     with np.errstate(all="ignore"):
         vector = _evaluate(expression, table)
@@ -38,8 +39,8 @@ def _evaluate(expression: Expression, table: Table) -> Vector:
     if isinstance(expression, Constant):
         return _constant(expression.value)
     if isinstance(expression, Name):
-        if expression.name in _PREDEFINED and expression.name not in table:
-            return _constant(_PREDEFINED[expression.name])
+        if expression.name in PREDEFINED and expression.name not in table:
+            return _constant(PREDEFINED[expression.name])
         return table.vector(expression.name)
     function, listed, named = bind(expression)
     values = [_evaluate(argument, table) for argument in listed]
@@ -64,16 +65,22 @@ def settled(expression: Expression, table: Table, *, outermost: bool = True) -> 
     matters, and `T`, `F` and `pi`. An unchanged term is returned as the same object.
     """
     if isinstance(expression, Name) and expression.name not in table:
-        return Constant(_PREDEFINED[expression.name])
+        return Constant(PREDEFINED[expression.name])
     if not isinstance(expression, Call):
         return expression
+    function = expression.bare_function
     arguments = [settled(argument, table, outermost=False) for argument in expression.arguments]
-    if expression.bare_function in _READS_LEVEL_ORDER:
+    if function in _READS_LEVEL_ORDER:
         arguments = [_with_level_order(argument, table) for argument in arguments]
     if any(new is not old for new, old in zip(arguments, expression.arguments, strict=True)):
         expression = replace(expression, arguments=tuple(arguments))
-    if outermost and expression.bare_function == "scale":
-        named = bind(expression).named
+    named = bind(expression).named
+    if function in MAKES_FACTOR and "labels" in named and "levels" not in named:  # Labels go by place.
+        levels = as_factor(evaluate_column(named["x"], table)).without_unused_levels().levels
+        return Call(function, (*named.values(), _listing(levels)), (*named, "levels"))
+    if outermost and function == "relevel":  # New rows match by label, and may lack the reference level.
+        return named["x"]
+    if outermost and function == "scale":
         with np.errstate(all="ignore"):
             centre, spread = scaling(**{name: _evaluate(value, table) for name, value in named.items()})
         return Call("scale", (named["x"], Constant(centre), Constant(spread)), ("", "center", "scale"))
@@ -81,9 +88,17 @@ def settled(expression: Expression, table: Table, *, outermost: bool = True) -> 
 
 
 def _with_level_order(argument: Expression, table: Table) -> Expression:
-    if not isinstance(argument, Name) or (vector := table.vector(argument.name)).kind not in (
-        "factor",
-        "ordered",
-    ):
+    """A factor column, or a plain `factor(x)`, with its levels declared."""
+    inner = argument
+    if isinstance(inner, Call) and inner.bare_function in MAKES_FACTOR and len(inner.arguments) == 1:
+        inner = inner.arguments[0]
+    elif not isinstance(inner, Name):
         return argument
-    return Call(vector.kind, (argument, Call("c", tuple(map(Constant, vector.levels)))), ("", "levels"))
+    vector = evaluate_column(argument, table)
+    if vector.kind not in ("factor", "ordered"):
+        return argument
+    return Call(vector.kind, (inner, _listing(vector.levels)), ("", "levels"))
+
+
+def _listing(levels: tuple[str, ...]) -> Call:
+    return Call("c", tuple(map(Constant, levels or (None,))))

@@ -51,7 +51,7 @@ def log(x: Vector, base: Vector | None = None) -> Vector:
 def round_to(x: Vector, digits: Vector | None = None) -> Vector:
     """R 4's `round`: the nearer of the two candidates as doubles, and the even one if they tie."""
     places = math.floor(min(max(scalar(digits, "digits", 0), -308), 308) + 0.5)
-    values, kind = numbers(x), common_kind(x) if x.kind != "logical" else "integer"
+    values, kind = numbers(x), x.kind if x.kind in MOMENTS else "numeric"
     if places == 0:
         return Vector(kind, np.rint(values))
     size, unit = np.abs(values), float(np.longdouble(10) ** places)

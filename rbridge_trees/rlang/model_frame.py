@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, cast
 
 import numpy as np
@@ -12,11 +12,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .columns import as_vector
+from .conversions import as_numeric
 from .deparse import deparse
 from .evaluate import evaluate_column, settled
 from .formula import Term, expand_formula, response_parts
-from .operators import WHOLE, numbers
-from .syntax import Name
+from .operators import WHOLE
+from .syntax import Name, columns_in
 from .table import Table, as_table
 from .terms import Spacing, Terms, Variable
 from .vectors import DESCRIPTIONS, Vector
@@ -129,15 +130,16 @@ def _source(term: Term, table: Table) -> str:
 
 
 def _variable(term: Term, vector: Vector, table: Table) -> Variable:
-    return Variable(
-        term.name, _source(term, table), vector.kind, vector.levels, vector.labels, _spacing(vector)
-    )
+    inside = () if isinstance(term.expression, Name) else columns_in(term.expression)
+    reads = tuple([(name, table.vector(name).kind) for name in inside if name in table])
+    source = _source(term, table)
+    return Variable(term.name, source, vector.kind, vector.levels, vector.labels, _spacing(vector), reads)
 
 
 def _refreshed(variable: Variable, vector: Vector) -> Variable:
-    return Variable(
-        variable.name, variable.source, variable.kind, vector.levels, vector.labels, _spacing(vector)
-    )
+    if variable.has_levels and variable.levels is vector.levels:
+        return variable
+    return replace(variable, levels=vector.levels, labels=vector.labels, spacing=_spacing(vector))
 
 
 def _spacing(vector: Vector) -> Spacing:
@@ -169,14 +171,9 @@ def _response(term: Term, table: Table) -> tuple[ResponseForm, tuple[Vector, ...
     columns = [evaluate_column(part, table) for part in parts]
     if form == "cbind":  # R binds a factor as its level numbers.
         columns = [
-            Vector(
-                "numeric",
-                numbers(column, codes=True)
-                if column.kind != "character"
-                else _numbers(column, deparse(part)),
-            )
-            for part, column in zip(parts, columns, strict=True)
+            as_numeric(column) if column.kind in ("factor", "ordered") else column for column in columns
         ]
+        columns = [Vector("numeric", _numbers(column, f"Each column of {term.name}")) for column in columns]
     elif form == "surv":
         time = _numbers(columns[0], f"The time in {term.name}")
         columns = [Vector("numeric", time), Vector("numeric", _status(columns[1], term.name))]
@@ -186,14 +183,12 @@ def _response(term: Term, table: Table) -> tuple[ResponseForm, tuple[Vector, ...
 def _status(vector: Vector, name: str) -> NDArray[np.float64]:
     """As in R's `Surv`, a status whose largest value is 2 is coded 1/2."""
     if vector.has_levels:
-        raise TypeError(
-            f'The status in {name} must be 0/1, 1/2 or boolean. Compare it, as in status == "dead".'
-        )
+        raise TypeError(f'The status in {name} must be 0/1, 1/2 or a test, such as status == "dead".')
     status = vector.values - 1 if np.fmax.reduce(vector.values) == 2 else vector.values
     invalid = (status != 0) & (status != 1) & ~np.isnan(status)
     if invalid.any():
         warnings.warn(
-            f"The status in {name} is not coded 0/1 or 1/2. As in R, {invalid.sum()} values count as missing. "
+            f"The status in {name} is not 0/1 or 1/2. As in R, {invalid.sum()} values count as missing. "
             "To choose the event, compare it, as in status == 2.",
             stacklevel=5,
         )
@@ -210,6 +205,8 @@ def _removed(term: Term, table: Table) -> Vector:
 
 def _subset(frame: ModelFrame, subset: Any, table: Table) -> ModelFrame:
     chosen = row_argument("subset", subset, table) if isinstance(subset, str) else as_vector(subset, "subset")
+    if isinstance(subset, str) and chosen.kind != "logical":
+        raise TypeError(f"The column {subset!r} must hold booleans to serve as subset.")
     if chosen.kind == "logical" and len(chosen):
         mask = row_argument("subset", chosen, table).values
         if np.isnan(mask).any():  # R keeps such a row with every value missing, and counts it as dropped.

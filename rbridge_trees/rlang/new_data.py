@@ -12,15 +12,18 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .conversions import TRUTHS
-from .evaluate import evaluate_column
-from .factors import as_factor, positions_in
+from .evaluate import MAKES_FACTOR, evaluate_column
+from .factors import as_factor, as_text, positions_in
 from .operators import read_number
 from .parser import parse_expression
+from .syntax import Call, Expression, Name
 from .table import Table
 from .terms import Variable
-from .vectors import DESCRIPTIONS, SECONDS_PER_DAY, Vector, recode
+from .vectors import DESCRIPTIONS, LEVELLED, SECONDS_PER_DAY, Kind, Vector, recode
 
 UNKNOWN = -2  # The code of a level that the fit never declared.
+
+_PLAIN_NUMBERS = ("numeric", "integer", "logical")
 
 
 def encode(
@@ -29,13 +32,11 @@ def encode(
     """Each variable on new rows: float64 values, or int32 codes into the fit's own levels."""
     encoded: list[NDArray[Any]] = []
     for variable in variables:
-        if variable.source == variable.name and variable.name.isidentifier() and variable.name in table:
-            vector = table.vector(variable.name)
+        vector = _compute(variable, table)
+        if variable.has_levels:
+            encoded.append(_codes(variable, vector, unknown))
         else:
-            vector = evaluate_column(parse_expression(variable.source), table)
-        encoded.append(
-            _codes(variable, vector, unknown) if variable.has_levels else _values(variable, vector)
-        )
+            encoded.append(_conformed(vector, variable.name, variable.kind).values)
     return encoded
 
 
@@ -43,7 +44,7 @@ def categorical(variable: Variable, codes: NDArray[Any]) -> pd.Categorical:
     """Codes from 0 (-1 for missing) as the variable's own labels."""
     labels = variable.labels or variable.levels
     dtype = _categorical_dtype(labels, tuple(map(repr, labels)), variable.kind == "ordered")
-    return pd.Categorical.from_codes(codes, dtype=dtype)  # type: ignore[arg-type]
+    return pd.Categorical.from_codes(codes, dtype=dtype)
 
 
 @functools.lru_cache(maxsize=64)
@@ -54,20 +55,41 @@ def _categorical_dtype(
     return pd.CategoricalDtype(pd.Index(list(labels), tupleize_cols=False), ordered)
 
 
-def _values(variable: Variable, vector: Vector) -> NDArray[np.float64]:
-    fitted, given = variable.kind, vector.kind
+def _compute(variable: Variable, table: Table) -> Vector:
+    """Columns inside a term first take the kinds that they had in the fit: a day must not become a second."""
+    if variable.source.isidentifier() and variable.source in table:
+        return table.vector(variable.source)
+    expression = parse_expression(variable.source)
+    by_label: tuple[Expression, ...] = ()  # These may arrive as text, since only their labels are read.
+    if isinstance(expression, Call) and expression.bare_function in (*MAKES_FACTOR, "as.character"):
+        by_label = expression.arguments
+    conformed = {}
+    for name, kind in variable.reads:
+        vector = table.vector(name)
+        if vector.kind == kind or (vector.has_levels and Name(name) in by_label):
+            continue
+        if kind == "character" and vector.has_levels:
+            conformed[name] = as_text(vector)
+        elif kind not in LEVELLED:
+            conformed[name] = _conformed(vector, name, kind)
+    return evaluate_column(expression, table.with_vectors(conformed) if conformed else table)
+
+
+def _conformed(vector: Vector, name: str, fitted: Kind) -> Vector:
+    given, values = vector.kind, vector.values
     if fitted == given:
-        return vector.values
+        return vector
     if (fitted, given) == ("date", "time"):
-        return vector.values / SECONDS_PER_DAY
+        return Vector(fitted, values / SECONDS_PER_DAY)
     if (fitted, given) == ("time", "date"):
-        return vector.values * SECONDS_PER_DAY
-    if {fitted, given} <= {"numeric", "integer", "logical"}:
-        return vector.values
+        return Vector(fitted, values * SECONDS_PER_DAY)
+    if fitted in _PLAIN_NUMBERS and given in _PLAIN_NUMBERS:
+        fits = fitted == "numeric" or (fitted == "integer" and not (np.floor(values) < values).any())
+        return Vector(fitted, values) if fits else vector
     if vector.missing().all():
-        return np.full(len(vector), np.nan)
+        return Vector(fitted, np.full(len(vector), np.nan))
     raise TypeError(
-        f"{variable.name!r} holds {DESCRIPTIONS[given]} in the new data, but the model was fitted on "
+        f"{name!r} holds {DESCRIPTIONS[given]} in the new data, but the model was fitted on "
         f"{DESCRIPTIONS[fitted]}. Convert the column to {DESCRIPTIONS[fitted]}."
     )
 

@@ -82,8 +82,8 @@ def _power(x: Floats, y: Floats) -> Floats:
 def _remainder(x: Floats, y: Floats) -> Floats:
     """R corrects the rounded quotient in extended precision, so 1 %% 0.1 is not C's `fmod`."""
     rest = x.astype(np.longdouble) - np.floor(x / y) * y.astype(np.longdouble)
-    rest -= np.floor((rest / y).astype(np.float64)) * y.astype(np.longdouble)
-    return np.where(np.isinf(y), np.mod(x, y), rest.astype(np.float64))
+    rest -= np.floor(rest / y) * y
+    return np.where((np.abs(y) > 2**63) & (np.abs(x) <= np.abs(y)), np.mod(x, y), rest.astype(np.float64))
 
 
 def _quotient(x: Floats, y: Floats) -> Floats:

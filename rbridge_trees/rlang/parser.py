@@ -165,6 +165,8 @@ class _Parser:
             return Name(self.unquote(token), at)
         if text in KEYWORDS:
             return Constant(KEYWORDS[text], at)
+        if text == "NULL":
+            raise self.error("NULL is not supported. Leave the argument out.", token)
         if self.accept("::"):
             text += "::" + self.advance().text
         return self.call(text, at) if self.accept("(") else Name(text, at)

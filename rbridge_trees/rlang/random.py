@@ -73,7 +73,7 @@ class Stream:
 
         size = _sample_size(n, size, replace)
         shares = _shares(prob, n, 1 if replace else size)
-        if not replace and size > 1:
+        if not replace:
             return weighted_draws.without_replacement(shares, self.uniform(size))
         if np.count_nonzero(n * shares > 0.1) <= _ALIAS_ITEMS:
             return weighted_draws.by_inversion(shares, self.uniform(size))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
@@ -38,6 +39,12 @@ class Table:
         if vector is None:
             vector = self._vectors[name] = as_vector(self._column_at(self._position(name)), name)
         return vector
+
+    def with_vectors(self, vectors: Mapping[str, Vector]) -> Table:
+        """A table in which these stand in for the columns of the same names."""
+        changed = copy.copy(self)
+        changed._vectors = {**self._vectors, **vectors}
+        return changed
 
     def missing(self, name: str) -> NDArray[np.bool_]:
         """Which of a column's cells are missing, whatever it holds."""

@@ -20,6 +20,7 @@ class Variable:
     levels: tuple[str, ...] = ()
     labels: tuple[Any, ...] = ()
     spacing: Spacing = "any"  # Whether the training numbers were all whole, or exactly 0 and 1.
+    reads: tuple[tuple[str, Kind], ...] = ()  # The columns inside a computed term, with their kinds.
 
     @property
     def has_levels(self) -> bool:

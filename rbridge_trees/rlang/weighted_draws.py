@@ -50,7 +50,8 @@ def _heapsort_falling(shares: Floats, items: Indices) -> None:
 
 @step
 def _sift_down(shares: Floats, items: Indices, parent: int, end: int) -> None:
-    while (child := 2 * parent + 1) < end:
+    while 2 * parent + 1 < end:
+        child = 2 * parent + 1
         if child + 1 < end and shares[items[child + 1]] < shares[items[child]]:
             child += 1
         if shares[items[child]] >= shares[items[parent]]:
