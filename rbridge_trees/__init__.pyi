@@ -27,3 +27,15 @@ from .cart.text.listing import print_rpart as print_rpart
 from .files.reading import read_table as read_table
 from .comparison.comparing import compare as compare
 from .comparison.report import Comparison as Comparison
+from .export.pmml import to_pmml as to_pmml
+from .export.sql import to_sql as to_sql
+from .tables.gains import chaid_gains as chaid_gains
+from .tables.gains import gains as gains
+from .tables.rpart_rules import rpart_rules as rpart_rules
+from .tables.rules import chaid_rules as chaid_rules
+from .tables.rules import rules as rules
+from .tables.segments import chaid_importance as chaid_importance
+from .tables.segments import chaid_table as chaid_table
+from .tables.segments import segment_table as segment_table
+from .tables.validation import chaid_validate as chaid_validate
+from .tables.validation import validate as validate

@@ -22,6 +22,8 @@ from .chaidr import records as chaid_records
 from .chaidr.fit import ChaidFit
 from .chaidr.routing import split_routing
 from .rlang.conditions import Condition, Interval, joined
+from .rlang.parser import parse_expression
+from .rlang.syntax import columns_in
 from .rlang.terms import Terms, Variable
 
 if TYPE_CHECKING:
@@ -95,6 +97,12 @@ class Tree(ABC):
     @cached_property
     def leaves(self) -> tuple[Node, ...]:
         return tuple(node for node in self.nodes if not node.children)
+
+    @cached_property
+    def columns(self) -> tuple[str, ...]:
+        """The columns of the data that the predictors read."""
+        terms = (parse_expression(variable.source) for variable in self.terms.predictors)
+        return tuple(dict.fromkeys(column for term in terms for column in columns_in(term)))
 
     def path(self, node: Node) -> list[Node]:
         """The nodes from the root down to `node`."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -44,6 +44,7 @@ class Condition:
     intervals: tuple[Interval, ...] = ()  # In rising order, and apart.
     codes: tuple[int, ...] = ()  # Places in `variable.levels`, rising.
     missing: bool = False
+    undeclared: bool = False  # Whether a level that the fit never declared meets it.
 
     @property
     def levels(self) -> tuple[str, ...]:
@@ -52,8 +53,21 @@ class Condition:
     def __and__(self, other: Condition) -> Condition:
         overlaps = (mine.overlap(theirs) for mine in self.intervals for theirs in other.intervals)
         codes = sorted(set(self.codes).intersection(other.codes))
-        missing = self.missing and other.missing
-        return Condition(self.variable, tuple(filter(None, overlaps)), tuple(codes), missing)
+        missing, undeclared = self.missing and other.missing, self.undeclared and other.undeclared
+        return Condition(self.variable, tuple(filter(None, overlaps)), tuple(codes), missing, undeclared)
+
+    def __invert__(self) -> Condition:
+        if not self.variable.has_levels:
+            return Condition(self.variable, gaps(self.intervals), missing=not self.missing)
+        codes = sorted(set(range(len(self.variable.levels))).difference(self.codes))
+        return Condition(self.variable, (), tuple(codes), not self.missing, not self.undeclared)
+
+
+def gaps(intervals: Sequence[Interval]) -> tuple[Interval, ...]:
+    """The numbers outside these rising intervals."""
+    after = [Interval(), *(Interval(low=i.high, has_low=not i.has_high) for i in intervals)]
+    before = [*(Interval(high=i.low, has_high=not i.has_low) for i in intervals), Interval()]
+    return tuple(filter(None, map(Interval.overlap, after, before)))
 
 
 def joined(conditions: Iterable[Condition]) -> list[Condition]:

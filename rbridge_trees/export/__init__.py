@@ -1,0 +1,1 @@
+"""A fitted tree in other languages: SQL, PMML, and rules for R and pandas."""

@@ -1,0 +1,88 @@
+"""R's arithmetic for targets that stop, or give NULL, where R gives Inf or NaN."""
+
+from __future__ import annotations
+
+import math
+import sys
+
+from .logic import Apply, Choice, Compare, Missing, Operand, Test, all_of, any_of
+
+_ALL_WHOLE = 2.0**52  # From here on every double is whole, and some targets' floor overflows.
+_EXP_RANGE = (-745.0, math.log(sys.float_info.max))
+
+
+class Unsupported(Exception):
+    """Why a term cannot be exported."""
+
+
+def calculate(function: str, arguments: list[Operand], guarded: bool) -> Operand:
+    """An R function of numbers. If `guarded`, the target is never asked for an undefined result."""
+    x, y = arguments[0], arguments[-1]
+
+    def defined(result: Operand, where: Test | None, *others: tuple[Test, Operand]) -> Operand:
+        return Choice(((where, result), *others)) if guarded and where else result
+
+    def of(name: str, *operands: Operand) -> Operand:
+        return calculate(name, list(operands), guarded)
+
+    match function, arguments:
+        case "+", [_]:
+            return x
+        case "-", [_]:
+            return Apply("*", (-1.0, x))
+        case "+" | "-" | "*" | "abs", _:
+            return Apply(function, tuple(arguments))
+        case "/", [_, float(divisor)]:
+            return Apply("/", (x, y)) if divisor else Apply("*", (x, math.inf))
+        case "/", _:
+            by_zero = Compare(y, "==", 0.0), Apply("*", (x, math.inf))
+            return defined(Apply("/", (x, y)), Compare(y, "!=", 0.0), by_zero)
+        case "^", [_, 2.0]:
+            return Apply("*", (x, x))
+        case "^", [_, float(power)] if power and math.isfinite(power):
+            real = Compare(x, "!=" if power.is_integer() else ">", 0.0)
+            return defined(
+                Apply("pow", (x, y)), real, (Compare(x, "==", 0.0), 0.0 if power > 0 else math.inf)
+            )
+        case "^", [float(base), _] if base > 0 and base != 1:
+            return Apply("pow", (x, y))
+        case "%/%", [_, float(divisor)] if divisor > 0 and divisor.is_integer():
+            return of("floor", of("/", x, y))
+        case "%%", [_, float(divisor)] if divisor > 0 and divisor.is_integer():
+            return of("-", x, of("*", of("%/%", x, y), y))
+        case ("log" | "log10", [_]) | ("log", [_, 10.0]):
+            logarithm = Apply("log10" if function == "log10" or len(arguments) == 2 else "ln", (x,))
+            return defined(logarithm, Compare(x, ">", 0.0), (Compare(x, "==", 0.0), -math.inf))
+        case "sqrt", _:
+            return defined(Apply("sqrt", (x,)), Compare(x, ">=", 0.0))
+        case "exp", _:
+            low, high = _EXP_RANGE
+            finite = all_of([Compare(x, ">=", low), Compare(x, "<=", high)])
+            return defined(
+                Apply("exp", (x,)), finite, (Compare(x, "<", low), 0.0), (Compare(x, ">", high), math.inf)
+            )
+        case "sin" | "cos" | "tan", _:
+            return defined(Apply(function, (x,)), Compare(of("abs", x), "<", math.inf))
+        case "floor", _:
+            size = of("abs", x)
+            return defined(
+                Apply("floor", (x,)), Compare(size, "<", _ALL_WHOLE), (Compare(size, ">=", _ALL_WHOLE), x)
+            )
+        case "ceiling", _:
+            return of("-", of("floor", of("-", x)))
+    raise Unsupported(f"it has no exact equal of {function} as the term uses it")
+
+
+def extreme(sign: str, operands: list[Operand], skips_missing: bool) -> Choice:
+    """`pmin`, for "<=", or `pmax`, for ">="."""
+
+    def beats(first: Operand, second: Operand) -> Test:
+        may_lack = skips_missing and not isinstance(second, float)
+        return any_of([Compare(first, sign, second), *([Missing(second)] if may_lack else [])])
+
+    return Choice(
+        tuple(
+            (all_of(beats(operand, other) for at, other in enumerate(operands) if at != place), operand)
+            for place, operand in enumerate(operands)
+        )
+    )

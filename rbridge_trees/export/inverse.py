@@ -1,0 +1,195 @@
+"""Undoing a term's outer functions, so that `log(x) < 2` is exported as a test on `x` itself.
+
+The answer comes from the code that `predict` runs. It is therefore exact, whatever the target's own `log`
+or `round` does in the last bit, and whether or not it has one.
+"""
+
+from __future__ import annotations
+
+import math
+import struct
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ..rlang.conditions import Interval, gaps
+from ..rlang.evaluate import evaluate_column
+from ..rlang.factors import as_factor, spell
+from ..rlang.functions import bind
+from ..rlang.syntax import Call, Expression, Name, columns_in
+from ..rlang.table import Table
+from ..rlang.vectors import Vector
+from .logic import Values
+
+# Functions that never change direction, with the numbers on which they have a value.
+_MONOTONE = {
+    **dict.fromkeys(("log", "log2", "log10", "sqrt"), Interval(low=0.0)),
+    "log1p": Interval(low=-1.0),
+    **dict.fromkeys(("exp", "expm1", "atan", "sinh", "tanh", "scale"), Interval()),
+    **dict.fromkeys(("floor", "ceiling", "trunc", "round", "sign", "+", "-", "*", "/"), Interval()),
+    **dict.fromkeys(("asin", "acos"), Interval(-1.0, 1.0)),
+    "as.integer": Interval(math.nextafter(-(2.0**31), 0), math.nextafter(2.0**31, 0)),
+}
+_PROBES = 256
+
+
+def evaluate(expression: Expression, columns: Mapping[str, Vector], n_rows: int) -> Vector:
+    vectors = list(columns.values())
+    return evaluate_column(expression, Table(columns, pd.RangeIndex(n_rows), vectors.__getitem__))
+
+
+def constant(expression: Expression) -> Vector:
+    """The value, of any length, of an expression that reads no column."""
+    from ..rlang.evaluate import _evaluate
+
+    with np.errstate(all="ignore"):
+        return _evaluate(expression, Table((), pd.RangeIndex(1), [].__getitem__))
+
+
+def own_values(vector: Vector) -> list[Any]:
+    """Each element as a Python value, or None."""
+    factor = as_factor(vector)
+    return [None if code < 0 else factor.labels[code] for code in factor.values.tolist()]
+
+
+def holds(values: Values, vector: Vector) -> NDArray[np.bool_]:
+    """Which elements are in the set."""
+    if values.labels is None:
+        found = np.zeros(len(vector), bool)
+        for interval in values.intervals:
+            found |= _reaches(vector.values, interval) & ~_passes(vector.values, interval)
+    else:
+        spellings = set(map(spell, values.labels))
+        listed = [value in values.labels or spell(value) in spellings for value in own_values(vector)]
+        found = np.array(listed) == values.inside
+    return np.where(vector.missing(), values.missing, found)
+
+
+def _reaches(numbers: Any, interval: Interval) -> Any:
+    return numbers >= interval.low if interval.has_low else numbers > interval.low
+
+
+def _passes(numbers: Any, interval: Interval) -> Any:
+    return numbers > interval.high if interval.has_high else numbers >= interval.high
+
+
+def sole_input(expression: Expression) -> Expression | None:
+    """A call's one argument that reads columns, if it has just one."""
+    inputs = [a for a in expression.arguments if columns_in(a)] if isinstance(expression, Call) else []
+    return inputs[0] if len(inputs) == 1 else None
+
+
+def _applied(expression: Expression, inner: Expression, vector: Vector) -> Vector:
+    """The expression's value where `inner`, its only part that reads columns, has these values."""
+
+    def substituted(part: Expression) -> Expression:
+        if part is inner:
+            return Name("x")
+        return (
+            replace(part, arguments=tuple(map(substituted, part.arguments)))
+            if isinstance(part, Call)
+            else part
+        )
+
+    return evaluate(substituted(expression), {"x": vector}, len(vector))
+
+
+def through_categories(expression: Expression, values: Values) -> tuple[Expression, Values] | None:
+    """For any function of `cut(x, breaks)` or `factor(x, levels)`: `x`, and its values that give `values`."""
+    call = expression
+    while isinstance(call, Call) and (inner := sole_input(call)) is not None:
+        named = bind(call).named
+        if named.get("x") is inner and "breaks" in named and len(breaks := constant(named["breaks"])) > 1:
+            return inner, _through_breaks(expression, inner, breaks, values)
+        if named.get("x") is inner and "levels" in named:
+            return inner, _through_levels(expression, inner, constant(named["levels"]), values)
+        call = inner
+    return None
+
+
+def _through_breaks(expression: Expression, inner: Expression, breaks: Vector, values: Values) -> Values:
+    edges = sorted({-math.inf, *breaks.values[~breaks.missing()].tolist(), math.inf})
+    points = [Interval(edge, edge) for edge in edges]
+    pieces = sorted([*points, *(Interval(low, high, False, False) for low, high in pairwise(edges))])
+    samples = [math.nextafter(piece.low, piece.high) for piece in pieces]
+    *held, missing = holds(
+        values, _applied(expression, inner, Vector("numeric", np.array([*samples, np.nan])))
+    )
+    others = [piece for piece, is_held in zip(pieces, held, strict=True) if not is_held]
+    return Values(gaps(others), missing=bool(missing))
+
+
+def _through_levels(expression: Expression, inner: Expression, levels: Vector, values: Values) -> Values:
+    rows = np.append(np.flatnonzero(~levels.missing()), 0)
+    samples = levels.take(rows).blanked(np.arange(len(rows)) == len(rows) - 1)
+    *held, missing = holds(values, _applied(expression, inner, samples)).tolist()
+    # Any other value is missing to the factor.
+    labels = [label for label, is_held in zip(own_values(samples), held, strict=False) if is_held != missing]
+    return Values(labels=tuple(labels), inside=not missing, missing=missing)
+
+
+def through_monotone(call: Call, values: Values) -> tuple[Expression, Values] | None:
+    """For a function that never changes direction: its argument, and the numbers that give `values`."""
+    domain, inner = _MONOTONE.get(call.bare_function), sole_input(call)
+    if domain is None or inner is None:
+        return None
+    if call.bare_function not in ("+", "-", "*") and bind(call).named["x"] is not inner:
+        return None
+
+    def image(numbers: Any) -> NDArray[np.float64]:
+        return _applied(call, inner, Vector("numeric", np.asarray(numbers))).values
+
+    first, last = image([domain.low, domain.high])
+    if not (first < last or first > last) or np.isnan(image([max(domain.low, 0.0), 1.0])).any():
+        return None  # As for x * 0 and x * Inf.
+    found = [_preimage(image, domain, interval, first < last) for interval in values.intervals]
+    intervals = [*filter(None, found), *(gaps([domain]) if values.missing else ())]
+    return inner, Values(gaps(gaps(sorted(intervals))), missing=values.missing)
+
+
+def _preimage(
+    image: Callable[[Any], Any], domain: Interval, wanted: Interval, rises: bool
+) -> Interval | None:
+    enters, leaves = (_reaches, _passes) if rises else (_passes, _reaches)
+    low, end = _rank(domain.low), _rank(domain.high) + 1
+    start = _first(lambda numbers: enters(image(numbers), wanted) == rises, low, end)
+    stop = _first(lambda numbers: leaves(image(numbers), wanted) == rises, start, end)
+    if start == stop:
+        return None
+    (low_end, has_low), (high_end, has_high) = _shorter(start, start - 1), _shorter(stop - 1, stop)
+    return Interval(low_end, high_end, has_low, has_high)
+
+
+def _first(passes: Callable[[Any], Any], start: int, stop: int) -> int:
+    """The first rank from `start` whose number passes a test that stays true once it is; else `stop`."""
+    while start < stop:
+        ranks = range(start, stop, -((start - stop) // _PROBES))
+        failed = len(ranks) - int(passes(list(map(_number, ranks))).sum())
+        start, stop = (
+            ranks[failed - 1] + 1 if failed else start,
+            ranks[failed] if failed < len(ranks) else stop,
+        )
+    return start
+
+
+def _shorter(inside: int, outside: int) -> tuple[float, bool]:
+    """An end of an interval as its last number or as the next one, whichever is shorter to write."""
+    closed, open_ = _number(inside), _number(outside)
+    return (
+        (open_, False) if math.isfinite(closed) and len(repr(open_)) < len(repr(closed)) else (closed, True)
+    )
+
+
+def _rank(number: float) -> int:
+    """A number's place among all doubles."""
+    bits = struct.unpack("Q", struct.pack("d", abs(number)))[0]
+    return -bits if number < 0 else bits
+
+
+def _number(rank: int) -> float:
+    return math.copysign(struct.unpack("d", struct.pack("Q", abs(rank)))[0], rank)

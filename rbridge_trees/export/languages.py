@@ -1,0 +1,150 @@
+"""Tests as text: what SQL, R and pandas share, and the last two."""
+
+from __future__ import annotations
+
+import keyword
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from fractions import Fraction
+
+from ..rlang.conditions import Condition
+from ..rlang.deparse import deparse, quote_text
+from ..rlang.operators import MOMENTS
+from ..rlang.parser import parse_expression
+from ..rlang.syntax import Call
+from ..rlang.vectors import LEVELLED, SECONDS_PER_DAY
+from .logic import (
+    Among,
+    Apply,
+    Cascade,
+    Choice,
+    Column,
+    Compare,
+    Junction,
+    Missing,
+    Operand,
+    Test,
+    Values,
+    unfolded,
+    within,
+)
+from .terms import translator
+
+OPERATORS = ("+", "-", "*", "/")
+
+
+def decimal(number: float) -> str:
+    """The shortest decimal that R and SQLite also read back exactly: they misread those near a midpoint."""
+    shortest = repr(number + 0.0)
+    is_safe = abs(Fraction(shortest) - Fraction(number)) < Fraction(math.ulp(number)) * Fraction(45, 100)
+    return shortest.removesuffix(".0") if is_safe else f"{number:.17g}"
+
+
+class Language(ABC):
+    translate: Callable[[Condition], Test]
+    words: Mapping[str, str] = {"and": " & ", "or": " | "}
+    constants: Mapping[str, str]  # An empty conjunction and an empty disjunction.
+
+    def rule(self, test: Test) -> str:
+        """A test that can be joined to another by "and"."""
+        return self.test(test, "and")
+
+    def test(self, test: Test, inside: str = "") -> str:
+        """A test as text, in brackets if it must stand `inside` a junction of the other kind."""
+        if isinstance(test, Cascade):
+            return self.cascade(test, inside)
+        if not isinstance(test, Junction):
+            return self.atom(test)
+        if not test.parts:
+            return self.constants[test.word]
+        text = self.words[test.word].join(self.test(part, test.word) for part in test.parts)
+        return text if inside in ("", test.word) else f"({text})"
+
+    def cascade(self, cascade: Cascade, inside: str) -> str:
+        return self.test(unfolded(cascade), inside)
+
+    @abstractmethod
+    def atom(self, test: Compare | Among | Missing) -> str: ...
+
+
+class R(Language):
+    """R computes the terms itself. Its rules are never NA, so that they can index a data frame."""
+
+    def __init__(self) -> None:
+        self.constants = {"and": "TRUE", "or": "FALSE"}
+        self.translate = self._translate
+
+    @staticmethod
+    def _translate(condition: Condition) -> Test:
+        variable = condition.variable
+        term = parse_expression(variable.source)
+        if variable.kind in MOMENTS or (isinstance(term, Call) and not term.function[0].isalpha()):
+            term = Call("as.numeric" if variable.kind in MOMENTS else "(", (term,))
+        return within(Column(deparse(term, exact=True), variable.kind), Values.of(condition, variable.levels))
+
+    def atom(self, test: Compare | Among | Missing) -> str:
+        assert isinstance(test.operand, Column)
+        term = test.operand.name
+        if isinstance(test, Missing):
+            return f"{'' if test.is_missing else '!'}is.na({term})"
+        if isinstance(test, Among):
+            listed = f"{term} %in% c({', '.join(map(quote_text, test.values))})"
+            return listed if test.inside else f"!is.na({term}) & !({listed})"
+        assert isinstance(test.other, float)
+        cut = decimal(test.other) if math.isfinite(test.other) else str(test.other).title()
+        return f"!is.na({term}) & {term} {test.sign} {cut}"
+
+
+class Pandas(Language):
+    """For `DataFrame.query`. Columns are widened first, or pandas would round the cut to a float32's."""
+
+    def __init__(self, any_column: str) -> None:
+        name = _name(any_column)  # A query must give a value for each row, even where all are alike.
+        self.constants = {"and": f"~{name}.isin([])", "or": f"{name}.isin([])"}
+        self.translate = translator("a pandas query", choices=False)
+
+    def atom(self, test: Compare | Among | Missing) -> str:
+        operand = test.operand
+        value = self._value(operand)
+        is_column = isinstance(operand, Column)
+        present = f"{_name(operand.name)}.notna()" if isinstance(operand, Column) else f"{value} == {value}"
+        if isinstance(test, Missing):
+            absent = present.removesuffix("notna()") + "isna()" if is_column else f"{value} != {value}"
+            return absent if test.is_missing else present
+        if isinstance(test, Compare):
+            other = self._value(test.other)
+            if test.sign == "!=":
+                return f"({value} < {other} | {value} > {other})"
+            return f"{value} {test.sign} {other}"
+        listed = ", ".join(repr(item).replace("`", "\\x60") for item in test.values)
+        if isinstance(operand, Column) and operand.kind in MOMENTS:
+            listed = " | ".join(f"{value} == {item!r}" for item in test.values)
+            return f"({listed})" if test.inside else f"{present} & ~({listed})"
+        return f"{value}.isin([{listed}])" if test.inside else f"{present} & ~{value}.isin([{listed}])"
+
+    def _value(self, operand: Operand) -> str:
+        assert not isinstance(operand, Choice)
+        if isinstance(operand, Apply):
+            arguments = list(map(self._value, operand.arguments))
+            if operand.function in (*OPERATORS, "pow"):
+                return f"({f' {operand.function} '.replace('pow', '**').join(arguments)})"
+            return f"{operand.function.replace('ln', 'log')}({arguments[0]})"
+        if not isinstance(operand, Column):
+            return "(inf - inf)" if math.isnan(operand) else repr(operand)
+        name = _name(operand.name)
+        if operand.kind in MOMENTS:
+            ticks = 1e6 * (SECONDS_PER_DAY if operand.kind == "date" else 1)
+            nan_if_missing = f"0 / {name}.notna().astype('float')"
+            return f"({name}.values.astype('M8[us]').astype('float') / {ticks:.0f} + {nan_if_missing})"
+        if operand.kind in LEVELLED:
+            return f"{name}.astype('string')" if operand.kind == "character" else name
+        return f"{name}.astype('float')"
+
+
+def _name(name: str) -> str:
+    if name.isascii() and name.isidentifier() and not keyword.iskeyword(name):
+        return name
+    if not name.isprintable():
+        raise ValueError(f"A pandas query cannot name the column {name!r}. Rename it, and fit again.")
+    return f"`{name.replace('`', '``')}`"

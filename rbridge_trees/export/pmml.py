@@ -1,0 +1,277 @@
+"""A tree as a PMML 4.4 TreeModel."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterable
+from typing import Any
+from xml.etree.ElementTree import Element, indent, tostring
+
+from .. import __version__
+from ..rlang.vectors import LEVELLED
+from ..tree import Node, Tree, view
+from .logic import (
+    ALWAYS,
+    NEVER,
+    Among,
+    Apply,
+    Cascade,
+    Choice,
+    Column,
+    Compare,
+    Junction,
+    Missing,
+    Operand,
+    Test,
+)
+from .routes import Routes
+from .terms import translator
+
+_NAMESPACE = "http://www.dmg.org/PMML-4_4"
+_SIGNS = {
+    "<": "lessThan",
+    "<=": "lessOrEqual",
+    ">": "greaterThan",
+    ">=": "greaterOrEqual",
+    "==": "equal",
+    "!=": "notEqual",
+}
+_MISSING = {True: "isMissing", False: "isNotMissing"}
+_SETS = {True: "isIn", False: "isNotIn"}
+_FITS_ARRAY = re.compile(r'[^"\\\s]+(?: [^"\\\s]+)*')  # Scorers disagree on an array's escapes and blanks.
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+def to_pmml(fit: Any) -> str:
+    """A PMML 4.4 document that scores as `predict` does, surrogates included.
+
+    Its outputs are `predicted_<response>`, `node` and, for classes, `probability_<class>`.
+    """
+    document = _Document(view(fit)).build()
+    indent(document)
+    for element in document.iter():
+        for text in (*element.attrib.values(), element.text or ""):
+            if _NOT_XML.search(text):
+                raise ValueError(
+                    f"XML cannot hold the control character in {text!r}. Remove it, and fit again."
+                )
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(document, "unicode")}\n'
+
+
+def _element(tag: str, *children: Element, **attributes: Any) -> Element:
+    element = Element(tag, {name: _text(value) for name, value in attributes.items()})
+    element.extend(children)
+    return element
+
+
+def _compound(word: str, predicates: Iterable[Element]) -> Element:
+    first, *others = predicates
+    return _element("CompoundPredicate", first, *others, booleanOperator=word) if others else first
+
+
+def _apply(function: str, *arguments: Element) -> Element:
+    return _element("Apply", *arguments, function=function)
+
+
+def _constant(value: float | bool | str) -> Element:
+    element = _element("Constant", dataType={bool: "boolean", str: "string"}.get(type(value), "double"))
+    element.text = _text(value)
+    return element
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, float) and not math.isfinite(value):
+        return {"inf": "INF", "-inf": "-INF", "nan": "NaN"}[str(value)]
+    return str(value)
+
+
+class _Document:
+    def __init__(self, tree: Tree) -> None:
+        self.tree = tree
+        self.routes = Routes(tree, translator("PMML"))
+        self.columns: dict[str, Column] = {}
+        self.derived: dict[Any, Element] = {}
+        self.taken = set(tree.columns)
+
+    def build(self) -> Element:
+        tree = self.tree
+        root = self._tree()
+        target = self._fresh_name(tree.terms.response.name)
+        response = _element("DataField", name=target, optype="continuous", dataType="double")
+        if tree.classes:
+            values = (_element("Value", value=label) for label in tree.classes)
+            response = _element("DataField", *values, name=target, optype="categorical", dataType="string")
+        fields = [response, *map(self._data_field, self.columns.values())]
+        model = _element(
+            "TreeModel",
+            _element(
+                "MiningSchema",
+                _element("MiningField", name=target, usageType="target"),
+                *(_element("MiningField", name=name, invalidValueTreatment="asIs") for name in self.columns),
+            ),
+            self._output(response),
+            *([_element("LocalTransformations", *self.derived.values())] if self.derived else []),
+            root,
+            functionName="classification" if tree.classes else "regression",
+            algorithmName=tree.engine,
+            missingValueStrategy="none",
+            noTrueChildStrategy="returnLastPrediction",
+        )
+        return _element(
+            "PMML",
+            _element(
+                "Header",
+                _element("Application", name="rbridge_trees", version=__version__),
+                description=tree.terms.formula,
+            ),
+            _element("DataDictionary", *fields, numberOfFields=len(fields)),
+            model,
+            xmlns=_NAMESPACE,
+            version="4.4",
+        )
+
+    def _fresh_name(self, name: str) -> str:
+        while name in self.taken or name in self.columns:
+            name += "_"
+        self.taken.add(name)
+        return name
+
+    def _data_field(self, column: Column) -> Element:
+        if column.kind in LEVELLED:
+            return _element("DataField", name=column.name, optype="categorical", dataType="string")
+        if column.kind == "logical":
+            return _element("DataField", name=column.name, optype="categorical", dataType="boolean")
+        return _element("DataField", name=column.name, optype="continuous", dataType="double")
+
+    def _output(self, response: Element) -> Element:
+        def field(name: str, feature: str, optype: str, dataType: str, **more: str) -> Element:
+            name = self._fresh_name(name)
+            return _element(
+                "OutputField", name=name, optype=optype, dataType=dataType, feature=feature, **more
+            )
+
+        about = response.attrib
+        return _element(
+            "Output",
+            field(f"predicted_{about['name']}", "predictedValue", about["optype"], about["dataType"]),
+            *(
+                field(f"probability_{c}", "probability", "continuous", "double", value=c)
+                for c in self.tree.classes
+            ),
+            field("node", "entityId", "categorical", "string"),
+        )
+
+    def _tree(self) -> Element:
+        elements = list(map(self._node, self.tree.nodes))
+        for node in self.tree.nodes:
+            elements[node.position].extend(elements[child] for child in node.children)
+        return elements[0]
+
+    def _node(self, node: Node) -> Element:
+        test = ALWAYS if node.parent is None else self.routes.enters(node.position)
+        shares = zip(self.tree.classes, node.class_weights, node.probabilities, strict=True)
+        return _element(
+            "Node",
+            self._predicate(test),
+            *(_element("ScoreDistribution", value=c, recordCount=w, probability=p) for c, w, p in shares),
+            id=node.id,
+            score=node.label if self.tree.classes else node.prediction,
+            recordCount=node.weight,
+        )
+
+    def _predicate(self, test: Test) -> Element:
+        if test in (ALWAYS, NEVER):
+            return Element("True" if test == ALWAYS else "False")
+        if isinstance(test, Junction):
+            return _compound(test.word, map(self._predicate, test.parts))
+        if isinstance(test, Cascade):
+            return self._cascade(test)
+        if isinstance(test, Compare) and not isinstance(test.other, float):
+            test = Compare(Choice(((test, 1.0),)), "==", 1.0)
+        field = self._field(test.operand)
+        if isinstance(test, Missing):
+            return _element("SimplePredicate", field=field, operator=_MISSING[test.is_missing])
+        if isinstance(test, Compare):
+            return _element("SimplePredicate", field=field, operator=_SIGNS[test.sign], value=test.other)
+        if not isinstance(test.values[0], str) or not all(map(_FITS_ARRAY.fullmatch, test.values)):
+            word, sign = ("or", "equal") if test.inside else ("and", "notEqual")
+            return _compound(
+                word, (_element("SimplePredicate", field=field, operator=sign, value=v) for v in test.values)
+            )
+        array = _element("Array", n=len(test.values), type="string")
+        array.text = " ".join(f'"{value}"' for value in test.values)
+        return _element("SimpleSetPredicate", array, field=field, booleanOperator=_SETS[test.inside])
+
+    def _cascade(self, cascade: Cascade) -> Element:
+        """PMML's surrogate moves on from a missing value only, so a rule that leaves more unplaced spells it out."""
+        waiting = [self._predicate(ALWAYS if cascade.otherwise else NEVER)]
+        for step in reversed(cascade.steps):
+            here = self._predicate(step.here)
+            if step.is_plain:
+                waiting.insert(0, here)
+            elif [element.tag for element in waiting] == ["False"]:
+                waiting = [here]
+            else:
+                onward = _compound("and", [self._predicate(step.unplaced), _compound("surrogate", waiting)])
+                waiting = [_compound("or", [here, onward])]
+        return _compound("surrogate", waiting)
+
+    def _field(self, operand: Operand) -> str:
+        if isinstance(operand, Column):
+            self.columns.setdefault(operand.name, operand)
+            if operand.kind != "logical":
+                return operand.name
+        if operand not in self.derived:
+            if isinstance(operand, Column):
+                expression = _apply(
+                    "if", _element("FieldRef", field=operand.name), _constant(1.0), _constant(0.0)
+                )
+            else:
+                expression = self._expression(operand)
+            name = self._fresh_name(f"derived_{len(self.derived) + 1}")
+            self.derived[operand] = _element(
+                "DerivedField", expression, name=name, optype="continuous", dataType="double"
+            )
+        return self.derived[operand].attrib["name"]
+
+    def _expression(self, operand: Operand) -> Element:
+        if isinstance(operand, Column):
+            return _element("FieldRef", field=self._field(operand))
+        if isinstance(operand, Apply):
+            return _apply(operand.function, *map(self._expression, operand.arguments))
+        if not isinstance(operand, Choice):
+            return _constant(operand)
+        rest: list[Element] = []
+        for test, value in reversed(operand.cases):
+            rest = [_apply("if", self._truth(test), self._expression(value), *rest)]
+        return rest[0]
+
+    def _truth(self, test: Test) -> Element:
+        """A test as an expression that is never missing, since `if` would pass that on."""
+        assert not isinstance(test, Cascade)
+        if isinstance(test, Junction):
+            return (
+                _apply(test.word, *map(self._truth, test.parts)) if test.parts else _constant(test == ALWAYS)
+            )
+        operands = (test.operand, test.other) if isinstance(test, Compare) else (test.operand,)
+
+        def read(operand: Operand) -> Element:
+            return (
+                _constant(operand)
+                if isinstance(operand, float)
+                else _element("FieldRef", field=self._field(operand))
+            )
+
+        if isinstance(test, Missing):
+            return _apply(_MISSING[test.is_missing], read(test.operand))
+        if isinstance(test, Among):
+            verdict = _apply(_SETS[test.inside], read(test.operand), *map(_constant, test.values))
+        else:
+            verdict = _apply(_SIGNS[test.sign], *map(read, operands))
+        for operand in operands:
+            if not isinstance(operand, float):
+                verdict = _apply("if", _apply("isMissing", read(operand)), _constant(False), verdict)
+        return verdict

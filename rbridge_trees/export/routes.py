@@ -1,0 +1,65 @@
+"""Where `predict` sends a row, as tests."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+import operator
+from collections.abc import Callable, Iterable
+
+from ..rlang.conditions import Condition, joined
+from ..tree import Node, Rule, Split, Tree
+from .logic import NEVER, Cascade, Step, Test, all_of
+
+
+class Routes:
+    def __init__(self, tree: Tree, translate: Callable[[Condition], Test]) -> None:
+        self._tree = tree
+        self._translate = translate
+        self.enters = functools.cache(self._enters)
+
+    def _enters(self, position: int) -> Test:
+        """Of the rows in this node's parent, those that go on to it."""
+        split, place = self._entry(self._tree.nodes[position])
+        if len(split.rules) == 1:
+            return self._translate(_sole_condition(split, place))
+        return Cascade(tuple(self._step(rule, place) for rule in split.rules), split.fallback == place)
+
+    def stays(self, node: Node) -> Test:
+        """Of the rows in an inner node, those that go no further."""
+        if node.split is None or node.split.fallback is not None:
+            return NEVER
+        return all_of(self._translate(_none_of(rule)) for rule in node.split.rules)
+
+    def reaches(self, node: Node) -> Test:
+        """Of all rows, those that get to this node. Conditions on one variable are joined where they can be."""
+        conditions, cascades = [], []
+        for step in self._tree.path(node)[1:]:
+            split, place = self._entry(step)
+            if len(split.rules) == 1:
+                conditions.append(_sole_condition(split, place))
+            else:
+                cascades.append(self.enters(step.position))
+        return all_of(itertools.chain(map(self._translate, joined(conditions)), cascades))
+
+    def _entry(self, node: Node) -> tuple[Split, int]:
+        parent = self._tree.nodes[node.parent or 0]
+        assert parent.split is not None
+        return parent.split, parent.children.index(node.position)
+
+    def _step(self, rule: Rule, place: int) -> Step:
+        elsewhere = ~_none_of(_others(rule, place))
+        return Step(*map(self._translate, (rule[place], elsewhere, _none_of(rule))))
+
+
+def _sole_condition(split: Split, place: int) -> Condition:
+    (rule,) = split.rules
+    return _none_of(_others(rule, place)) if split.fallback == place else rule[place]
+
+
+def _others(rule: Rule, place: int) -> Rule:
+    return rule[:place] + rule[place + 1 :]
+
+
+def _none_of(conditions: Iterable[Condition]) -> Condition:
+    return functools.reduce(operator.and_, map(operator.invert, conditions))

@@ -1,0 +1,255 @@
+"""A tree as one SELECT, and its rules as WHERE clauses."""
+
+from __future__ import annotations
+
+import math
+import numbers
+import re
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from ..rlang.arguments import match_arg
+from ..rlang.factors import spell
+from ..rlang.operators import MOMENTS
+from ..rlang.vectors import LEVELLED, SECONDS_PER_DAY
+from ..tree import Node, Tree, view
+from .languages import OPERATORS, Language, decimal
+from .logic import NEVER, Among, Apply, Cascade, Choice, Column, Compare, Missing, Operand
+from .routes import Routes
+from .terms import translator
+
+
+class _Dialect(NamedTuple):
+    double: str = "DOUBLE PRECISION"
+    has_nan: bool = True
+    seconds: str = "EXTRACT(EPOCH FROM {0})"  # Since 1970 in UTC, whatever the session's time zone.
+
+
+_STANDARD = _Dialect(has_nan=False)
+DIALECTS = {
+    "duckdb": _Dialect("DOUBLE"),
+    "postgres": _Dialect(),
+    "sqlite": _Dialect(
+        "REAL",
+        has_nan=False,
+        # Times are ISO text. SQLite's own functions would round their fraction to milliseconds.
+        seconds="STRFTIME('%s', SUBSTR({0}, 1, 19) || LTRIM(SUBSTR({0}, 20), '.0123456789'))"
+        " + CAST('0' || SUBSTR({0}, 20) AS REAL)",
+    ),
+    "spark": _Dialect(
+        "DOUBLE",
+        seconds="IF(TYPEOF({0}) = 'timestamp', UNIX_MICROS(CAST({0} AS TIMESTAMP)),"
+        " TIMESTAMPDIFF(MICROSECOND, TIMESTAMP_NTZ '1970-01-01', CAST({0} AS TIMESTAMP_NTZ))) / 1e6",
+    ),
+}
+_ALIAS = "t"
+_QUOTED = re.compile(r'"(?:[^"]|"")+"|`(?:[^`]|``)+`')
+_PART = re.compile(rf"{_QUOTED.pattern}|[^.]+")
+
+
+def to_sql(
+    fit: Any, table: str, dialect: str = "duckdb", type: str | None = None, *, name: str = "prediction"
+) -> str:
+    """One SELECT that gives a table's columns and what `predict` gives for each row.
+
+    Args:
+        fit: An rpart or chaid fit.
+        table: The table's name. `schema.table` works, and so does a name in the dialect's own quotes.
+        dialect: "duckdb", "sqlite", "postgres" or "spark".
+        type: By default the class or the number. "prob" gives a column `prediction_<class>` for each class,
+            "node" the node's id, and "vector" a class's number from 1.
+        name: What to call the new column, in place of `prediction`.
+    """
+    tree = view(fit)
+    sql = Sql(dialect or "duckdb", f"{_ALIAS}.")
+    if not isinstance(name, str) or not name:
+        raise TypeError(f"name must be a column's name, not {name!r}.")
+    outputs = _outputs(tree, type, name)
+    read = {column.lower() for column in tree.columns}
+    if taken := [output for output in outputs if output.lower() in read]:
+        raise ValueError(f"The table already has a column {taken[0]!r}. Choose another with name=.")
+    source = sql.table(table)
+    scoring = _Scoring(tree, sql)
+    columns = [f"{scoring.column(value)} AS {sql.identifier(output)}" for output, value in outputs.items()]
+    return ",\n  ".join([f"SELECT\n  {_ALIAS}.*", *columns]) + f"\nFROM {source} AS {_ALIAS}"
+
+
+def _outputs(tree: Tree, type: str | None, name: str) -> dict[str, Callable[[Node], Any]]:
+    type = match_arg("type", type or "response", ("response", "class", "vector", "prob", "node"))
+    if type in ("class", "prob") and not tree.classes:
+        raise ValueError(f"type={type!r} needs a tree that predicts classes.")
+    if type == "prob":
+        return {
+            f"{name}_{label}": lambda node, k=k: node.probabilities[k] for k, label in enumerate(tree.classes)
+        }  # type: ignore[misc]
+    if type == "node":
+        return {name: lambda node: node.id}
+    if type == "vector" and tree.classes:
+        return {name: lambda node: (node.class_index or 0) + 1}
+    labels = tree.terms.response.labels
+    is_numeric = not tree.classes or (labels and all(isinstance(label, numbers.Real) for label in labels))
+    return {name: lambda node: node.prediction if is_numeric else node.label}
+
+
+class _Scoring:
+    """A tree as a CASE that names each split once.
+
+    A node's most branched child continues its CASE and only the others open new ones. The nesting then stays
+    below log2 of the leaves, within what databases parse, however deep the tree.
+    """
+
+    def __init__(self, tree: Tree, sql: Sql) -> None:
+        self.nodes, self.sql = tree.nodes, sql
+        self.whens: dict[int, list[tuple[str, int]]] = {}  # A test and the node that it leads to.
+        self.onward: dict[int, int] = {}
+        routes = Routes(tree, sql.translate)
+        nesting = [0] * len(self.nodes)
+        for node in reversed(self.nodes):
+            if node.children:
+                at = node.position
+                onward = self.onward[at] = max(reversed(node.children), key=nesting.__getitem__)
+                tests = [(routes.enters(child), child) for child in node.children if child != onward]
+                nesting[at] = max(nesting[onward], *(nesting[child] + 1 for _, child in tests))
+                tests.append((routes.stays(node), at))
+                self.whens[at] = [(sql.test(test), target) for test, target in tests if test != NEVER]
+
+    def column(self, value: Callable[[Node], Any]) -> str:
+        text = self._case(0, value, "\n  ")
+        return self.sql.to_double(text) if isinstance(value(self.nodes[0]), float) else text
+
+    def _case(self, at: int, value: Callable[[Node], Any], margin: str) -> str:
+        lines, inner = [], margin + "  "
+        while at in self.onward:
+            for test, target in self.whens[at]:
+                result = (
+                    self.sql.literal(value(self.nodes[at]))
+                    if target == at
+                    else self._case(target, value, inner)
+                )
+                lines.append(f"{inner}WHEN {test} THEN {result}")
+            at = self.onward[at]
+        last = self.sql.literal(value(self.nodes[at]))
+        return f"CASE{''.join(lines)}{inner}ELSE {last}{margin}END" if lines else last
+
+
+class Sql(Language):
+    """A dialect of SQL, spelled by SQLGlot, or standard SQL, which needs nothing."""
+
+    def __init__(self, dialect: str | None, qualifier: str = "") -> None:
+        self.words = {"and": " AND ", "or": " OR "}
+        self.constants = {"and": "1=1", "or": "1=0"}
+        self.translate = translator("SQL")
+        self._qualifier = qualifier  # Without one, SQLite reads a misspelt "column" as text.
+        self._name: str | None = None
+        if dialect is not None:
+            self._name = match_arg(
+                "dialect",
+                {"postgresql": "postgres"}.get(str(dialect).lower(), str(dialect).lower()),
+                list(DIALECTS),
+            )
+            self._exp = _sqlglot().exp
+        self._dialect = DIALECTS.get(self._name or "", _STANDARD)
+
+    def table(self, name: str) -> str:
+        if not isinstance(name, str) or not name.strip():
+            raise TypeError(f"table must be the name of a table in the database, not {name!r:.60}.")
+        parts = _PART.findall(name)
+        return ".".join(map(self._table_part, parts if ".".join(parts) == name else [name]))
+
+    def _table_part(self, part: str) -> str:
+        if _QUOTED.fullmatch(part):
+            return self.identifier(part[1:-1].replace(part[0] * 2, part[0]))
+        # A plain name stays plain, so that the database folds its case as it did when the table was made.
+        keywords = _sqlglot().Dialect.get_or_raise(self._name).tokenizer_class.KEYWORDS
+        is_plain = part.isascii() and part.isidentifier() and part.upper() not in keywords
+        return part if is_plain else self.identifier(part)
+
+    def identifier(self, name: str) -> str:
+        return self._quoted(name, '"', lambda exp: exp.to_identifier(name, quoted=True))
+
+    def literal(self, value: Any) -> str:
+        if isinstance(value, str):
+            return self._quoted(value, "'", lambda exp: exp.Literal.string(value))
+        if not isinstance(value, float):
+            return spell(value)
+        if math.isnan(value):
+            return "NULL"
+        if math.isinf(value):
+            sign = "-" * (value < 0)
+            return self.to_double(f"'{sign}Infinity'") if self._dialect.has_nan else f"{sign}9e999"
+        digits = decimal(value)
+        # Without an exponent, DuckDB and Spark read a decimal, which they then round less exactly.
+        return digits if "e" in digits or (value.is_integer() and abs(value) < 2**24) else f"{digits}e0"
+
+    def _quoted(self, text: str, quote: str, build: Callable[[Any], Any]) -> str:
+        if "\0" in text:
+            raise ValueError(f"SQL cannot hold the NUL character in {text!r}. Remove it, and fit again.")
+        if self._name is None:
+            return quote + text.replace(quote, quote * 2) + quote
+        return str(build(self._exp).sql(self._name))
+
+    def to_double(self, text: str) -> str:
+        return f"CAST({text} AS {self._dialect.double})"
+
+    def cascade(self, cascade: Cascade, inside: str) -> str:
+        verdicts = [
+            self.test(step.here)
+            if step.is_plain
+            else f"CASE WHEN {self.test(step.here)} THEN TRUE WHEN {self.test(step.elsewhere)} THEN FALSE END"
+            for step in cascade.steps
+        ]
+        return f"COALESCE({', '.join(verdicts)}, {spell(cascade.otherwise)})"
+
+    def atom(self, test: Compare | Among | Missing) -> str:
+        value = self._value(test.operand)
+        if isinstance(test, Missing):
+            return f"{value} IS {'' if test.is_missing else 'NOT '}NULL"
+        if isinstance(test, Among):
+            return f"{value} {'' if test.inside else 'NOT '}IN ({', '.join(map(self.literal, test.values))})"
+        sign = {"==": "=", "!=": "<>"}.get(test.sign, test.sign)
+        return f"{value} {sign} {self._value(test.other)}"
+
+    def _value(self, operand: Operand) -> str:
+        """An operand to compare. NaN must become NULL: databases rank it above every number."""
+        if isinstance(operand, Column) and operand.kind not in ("numeric", "integer"):
+            return self._column(operand)
+        if isinstance(operand, Column) and self._name is None:
+            return self.identifier(operand.name)
+        if isinstance(operand, float) or not self._dialect.has_nan:
+            return self._number(operand)
+        return f"NULLIF({self._number(operand)}, {self.to_double(self.literal('NaN'))})"
+
+    def _column(self, column: Column) -> str:
+        name = self._qualifier + self.identifier(column.name)
+        if column.kind in LEVELLED:
+            return name
+        if column.kind == "logical":
+            return f"CAST({name} AS INTEGER)"
+        if column.kind not in MOMENTS:
+            return self.to_double(name)
+        seconds = self.to_double(self._dialect.seconds.format(name))
+        return f"({seconds} / {SECONDS_PER_DAY})" if column.kind == "date" else seconds
+
+    def _number(self, operand: Operand) -> str:
+        """An operand to compute with. It is a double, so that no division is a whole-number one."""
+        if isinstance(operand, Column):
+            return (
+                self.to_double(self._column(operand)) if operand.kind == "logical" else self._column(operand)
+            )
+        if isinstance(operand, Choice):
+            cases = (f"WHEN {self.test(test)} THEN {self._number(value)}" for test, value in operand.cases)
+            return self.to_double(f"CASE {' '.join(cases)} END")
+        if not isinstance(operand, Apply):
+            return self.literal(operand)
+        arguments = list(map(self._number, operand.arguments))
+        if operand.function in OPERATORS:
+            return f"({f' {operand.function} '.join(arguments)})"
+        return f"{operand.function.replace('pow', 'power').upper()}({', '.join(arguments)})"
+
+
+def _sqlglot() -> Any:
+    try:
+        import sqlglot
+    except ImportError as error:
+        raise ImportError('SQL dialects need SQLGlot. From a clone, run: pip install ".[sql]"') from error
+    return sqlglot

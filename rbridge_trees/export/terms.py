@@ -1,0 +1,306 @@
+"""Conditions on a formula's terms, as tests on the table's own columns."""
+
+from __future__ import annotations
+
+import datetime as dt
+import functools
+import math
+import numbers
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ..rlang.columns import as_vector
+from ..rlang.conditions import Condition, Interval, gaps
+from ..rlang.conversions import as_logical, as_numeric
+from ..rlang.deparse import deparse
+from ..rlang.factors import spell
+from ..rlang.functions import bind
+from ..rlang.operators import MOMENTS, read_moments, read_number
+from ..rlang.parser import parse_expression
+from ..rlang.syntax import Call, Constant, Expression, Name, columns_in, walk
+from ..rlang.terms import Variable
+from ..rlang.vectors import LEVELLED, SECONDS_PER_DAY, Kind, Vector
+from .arithmetic import Unsupported, calculate, extreme
+from .inverse import constant, evaluate, holds, own_values, through_categories, through_monotone
+from .logic import (
+    ALWAYS,
+    NEVER,
+    Apply,
+    Choice,
+    Column,
+    Compare,
+    Missing,
+    Operand,
+    Test,
+    Values,
+    all_of,
+    any_of,
+    within,
+)
+
+_BRACKETS = ("(", "I")
+_RELABELLINGS = ("factor", "ordered", "as.factor", "as.ordered", "as.character")
+_SUMMARIES = ("min", "max", "sum", "mean", "median", "sd", "var", "quantile")
+_OPPOSITES = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
+_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
+_LOGICAL = (*_OPPOSITES, "&", "|", "!", "%in%", "is.na", "as.logical")
+_ZERO = Interval(0.0, 0.0)
+_LONGEST = 100_000  # Guards repeat their operands, so a nest of them can double in length at each level.
+
+
+def translator(language: str, choices: bool = True) -> Callable[[Condition], Test]:
+    """From conditions to tests in a language. One without `choices` must follow IEEE arithmetic unaided."""
+
+    @functools.cache
+    def translate(condition: Condition) -> Test:
+        variable = condition.variable
+        try:
+            term = _Term(variable, choices)
+            return term.test(term.expression, Values.of(condition, variable.labels or variable.levels))
+        except Unsupported as reason:
+            raise ValueError(
+                f"The term {variable.name} cannot be written in {language}: {reason}. "
+                "Compute it as a column of the data, and fit on that column."
+            ) from None
+
+    return translate
+
+
+class _Term:
+    def __init__(self, variable: Variable, choices: bool) -> None:
+        self.expression = parse_expression(variable.source)
+        self.choices = choices
+        self.kinds: dict[str, Kind] = {name: kind for name, kind in variable.reads}
+        if isinstance(self.expression, Name):
+            own = _kind_of(variable.labels or variable.levels) if variable.has_levels else variable.kind
+            self.kinds[self.expression.name] = own
+        elif (
+            not self.kinds and variable.has_levels
+        ):  # A fit from R does not say that factor(cyl) read numbers.
+            self._guess_relabelled(variable)
+        self.number = functools.cache(self._number)
+        for part, _ in walk(self.expression):
+            if isinstance(part, Call) and columns_in(part) and _reads_other_rows(part):
+                raise Unsupported(f"{deparse(part)} depends on the other rows of the table")
+
+    def _guess_relabelled(self, variable: Variable) -> None:
+        call = self.expression
+        if isinstance(call, Call) and call.bare_function in _RELABELLINGS and len(call.arguments) == 1:
+            (column,) = call.arguments
+            if isinstance(column, Name) and all(spell(read_number(v)) == v for v in variable.levels):
+                self.kinds[column.name] = "numeric"
+
+    def kind(self, expression: Expression) -> Kind:
+        if not columns_in(expression):
+            return constant(expression).kind
+        kinds = {name: self.kinds.get(name, "numeric") for name in columns_in(expression)}
+        blanks = {n: Vector(k, np.array([-1 if k in LEVELLED else np.nan])) for n, k in kinds.items()}
+        try:
+            return evaluate(expression, blanks, 1).kind
+        except (TypeError, ValueError):
+            raise Unsupported(f"the type of {deparse(expression)} is not known") from None
+
+    def test(self, expression: Expression, values: Values) -> Test:
+        """The test that an expression's value is in the set."""
+        if not columns_in(expression):
+            return ALWAYS if holds(values, _single(expression))[0] else NEVER
+        if isinstance(expression, Name):
+            return self._column_test(expression.name, values)
+        assert isinstance(expression, Call)
+        if undone := through_categories(expression, values):
+            return self.test(*undone)
+        function, named = expression.bare_function, bind(expression).named
+        if function in _BRACKETS or (function in _RELABELLINGS and set(named) <= {"x", "ordered"}):
+            return self.test(named["x"], values)
+        if function in _LOGICAL:
+            return self._logical_test(expression, values)
+        if function == "ifelse":
+            yes, no, test = self._plain(named["yes"]), self._plain(named["no"]), named["test"]
+            branches = [(_truth(True), self.test(yes, values)), (_truth(False), self.test(no, values))]
+            branches.append((Values(missing=True), ALWAYS if values.missing else NEVER))
+            return any_of(all_of([self.test(test, case), result]) for case, result in branches)
+        values = _as_intervals(values, self.kind(expression))
+        if function in ("as.numeric", "as.double"):
+            return self.test(self._plain(named["x"]), values)
+        if not self._mixes_units(*expression.arguments) and (undone := through_monotone(expression, values)):
+            return self.test(*undone)
+        return within(self.number(expression), values)
+
+    def _column_test(self, name: str, values: Values) -> Test:
+        kind = self.kinds.get(name)
+        if values.labels is None:
+            if kind in LEVELLED and values.intervals not in ((), (Interval(),)):
+                raise Unsupported(f"it reads the categories of {name} as numbers")
+            return within(Column(name, kind or "numeric"), values)
+        if kind is None or (kind in ("factor", "ordered") and not isinstance(self.expression, Name)):
+            kind = _kind_of(values.labels)
+            kind = "character" if kind in LEVELLED else kind
+        labels = tuple(map(spell, values.labels)) if kind in LEVELLED else _as_numbers(values.labels, kind)
+        return within(Column(name, kind), values._replace(labels=labels))
+
+    def _logical_test(self, call: Call, values: Values) -> Test:
+        false, true, missing = holds(values, Vector("logical", np.array([0, 1, np.nan]))).tolist()
+        if false != true:
+            return self._gives(call, true, missing)
+        if missing == true:
+            return ALWAYS if missing else NEVER
+        return (all_of if missing else any_of)(self._gives(call, truth, missing) for truth in (True, False))
+
+    def _gives(self, call: Call, truth: bool, or_missing: bool) -> Test:
+        """The test that a logical function gives `truth`."""
+        function, named = call.bare_function, bind(call).named
+        x = named["x"]
+        if function in ("!", "as.logical"):
+            return self.test(self._plain(x), _truth(truth != (function == "!"), or_missing))
+        if function in ("&", "|"):
+            join = all_of if truth == (function == "&") else any_of
+            return join(self.test(side, _truth(truth, or_missing)) for side in call.arguments)
+        if function == "is.na":
+            if self.kind(x) in LEVELLED:
+                return self.test(x, Values(labels=(), inside=truth, missing=truth))
+            return self.test(x, Values(missing=True) if truth else Values((Interval(),)))
+        if function == "%in%":
+            if columns_in(named["table"]):
+                raise Unsupported(f"{deparse(call)} depends on the other rows of the table")
+            listed = own_values(constant(named["table"]))
+            labels = tuple(label for label in listed if label is not None)
+            return self.test(x, Values(labels=labels, inside=truth, missing=truth == (None in listed)))
+        return self._comparison(x, function if truth else _OPPOSITES[function], named["y"], or_missing)
+
+    def _comparison(self, x: Expression, sign: str, y: Expression, or_missing: bool) -> Test:
+        if not columns_in(x):
+            x, sign, y = y, _MIRRORED.get(sign, sign), x
+        kind = self.kind(x)
+        if not columns_in(y):
+            value = _single(y)
+            if value.missing()[0]:
+                return ALWAYS if or_missing else NEVER
+            if kind in MOMENTS and value.has_levels:
+                value = read_moments(value, kind)
+            if sign in ("==", "!=") and (value.has_levels or kind in LEVELLED):
+                return self.test(x, Values((), tuple(own_values(value)), sign == "==", or_missing))
+            if not value.has_levels and kind not in LEVELLED and (kind, value.kind) != MOMENTS:
+                cut = float(value.values[0]) * (SECONDS_PER_DAY if (value.kind, kind) == MOMENTS else 1)
+                return self.test(x, Values(_compared(sign, cut), missing=or_missing))
+        left, right = self._in_one_unit(x, y)
+        unknown = [Missing(side) for side in (left, right) if or_missing and not isinstance(side, float)]
+        return any_of([Compare(left, sign, right), *unknown])
+
+    def _number(self, expression: Expression) -> Operand:
+        """An expression's value. Unlike a test, this uses the target's own arithmetic."""
+        if self.kind(expression) in LEVELLED:
+            raise Unsupported(f"it reads the text {deparse(expression)} as numbers or in order")
+        if not columns_in(expression):
+            return float(_single(expression).values[0])
+        if isinstance(expression, Name):
+            return Column(expression.name, self.kinds.get(expression.name, "numeric"))
+        assert isinstance(expression, Call)
+        result = self._call(expression)
+        if isinstance(result, Choice) and not self.choices:
+            raise Unsupported(f"it cannot compute {deparse(expression)} inside another function")
+        if len(repr(result)) > _LONGEST:
+            raise Unsupported("it nests too many operations")
+        return result
+
+    def _call(self, call: Call) -> Operand:
+        function, (_, listed, named) = call.bare_function, bind(call)
+        if function in (*_BRACKETS, "as.numeric", "as.double"):
+            return self.number(named["x"])
+        if function in _LOGICAL:
+            return Choice(tuple((self._gives(call, truth, False), float(truth)) for truth in (True, False)))
+        if function == "ifelse":
+            sides = ((True, named["yes"]), (False, named["no"]))
+            return Choice(
+                tuple((self.test(named["test"], _truth(t)), self.number(side)) for t, side in sides)
+            )
+        if function in ("pmin", "pmax"):
+            skips = "na.rm" in named and bool(_single(named["na.rm"]).values[0])
+            return extreme("<=" if function == "pmin" else ">=", list(map(self.number, listed)), skips)
+        if function == "as.Date":
+            moment = self.number(named["x"])
+            days = Apply("/", (moment, float(SECONDS_PER_DAY)))
+            return calculate("floor", [days], self.choices) if self.kind(named["x"]) == "time" else moment
+        arguments = [named[name] for name in ("x", "y", "base", "center", "scale") if name in named]
+        return calculate(function, self._in_one_unit(*arguments), self.choices)
+
+    def _plain(self, expression: Expression) -> Expression:
+        if self.kind(expression) in ("factor", "ordered"):
+            raise Unsupported(f"it reads the categories of {deparse(expression)} as numbers")
+        return expression
+
+    def _mixes_units(self, *expressions: Expression) -> bool:
+        return set(MOMENTS) <= set(map(self.kind, expressions))
+
+    def _in_one_unit(self, *expressions: Expression) -> list[Operand]:
+        """The values, with any date in seconds if there is also a time."""
+        scale = Constant(float(SECONDS_PER_DAY))
+        if self._mixes_units(*expressions):
+            in_seconds = [Call("*", (Call("as.numeric", (e,)), scale)) for e in expressions]
+            expressions = tuple(
+                new if self.kind(old) == "date" else old
+                for old, new in zip(expressions, in_seconds, strict=True)
+            )
+        return list(map(self.number, expressions))
+
+
+def _reads_other_rows(call: Call) -> bool:
+    function, named = call.bare_function, bind(call).named
+    if function == "scale":
+        options = [named.get(name) for name in ("center", "scale")]
+        return any(o is None or columns_in(o) or own_values(constant(o))[0] is True for o in options)
+    if function == "cut":
+        return bool(columns_in(named["breaks"])) or len(constant(named["breaks"])) == 1
+    return function in _SUMMARIES or (
+        function in _RELABELLINGS and "labels" in named and "levels" not in named
+    )
+
+
+def _single(expression: Expression) -> Vector:
+    if len(vector := constant(expression)) != 1:
+        raise Unsupported(f"{deparse(expression)} is not a single value")
+    return vector
+
+
+def _truth(truth: bool, or_missing: bool = False) -> Values:
+    return Values(gaps([_ZERO]) if truth else (_ZERO,), missing=or_missing)
+
+
+def _compared(sign: str, cut: float) -> tuple[Interval, ...]:
+    if sign in ("!=", ">", ">="):
+        return gaps(_compared(_OPPOSITES[sign], cut))
+    interval = Interval(cut if sign == "==" else -math.inf, cut, has_high=sign != "<")
+    return (interval,) if interval.overlap(interval) else ()
+
+
+def _kind_of(labels: tuple[Any, ...]) -> Kind:
+    """The kind of column that holds these values. "character" is for those that must be spelled first."""
+    kinds: dict[Any, Kind] = {
+        str: "factor",
+        bool: "logical",
+        numbers.Real: "numeric",
+        dt.datetime: "time",
+        dt.date: "date",
+    }
+    return next(
+        (kind for type_, kind in kinds.items() if all(isinstance(x, type_) for x in labels)), "character"
+    )
+
+
+def _as_numbers(labels: tuple[Any, ...], kind: Kind) -> tuple[float, ...]:
+    vector = as_vector(list(labels), "levels")
+    if vector.has_levels:
+        vector = (
+            read_moments(vector, kind)
+            if kind in MOMENTS
+            else (as_logical if kind == "logical" else as_numeric)(vector)
+        )
+    return tuple(vector.values[~vector.missing()].tolist())
+
+
+def _as_intervals(values: Values, kind: Kind) -> Values:
+    if values.labels is None:
+        return values
+    points = tuple(Interval(x, x) for x in sorted(set(_as_numbers(values.labels, kind))))
+    return Values(points if values.inside else gaps(points), missing=values.missing)

@@ -1,0 +1,1 @@
+"""Tables about a fitted tree of either engine: segments, rules, importance, gains and validation."""

@@ -1,0 +1,82 @@
+"""The rows that end in each node and their outcomes, in training or in new data."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..rlang.model_frame import row_argument
+from ..rlang.new_data import encode
+from ..rlang.table import Table, as_table
+from ..rlang.vectors import DESCRIPTIONS
+from ..tree import Tree
+from .common import Floats
+
+
+class Cases(NamedTuple):
+    """The rows of new data that have a response and a positive weight."""
+
+    positions: NDArray[np.int32]
+    response: NDArray[Any]  # Numbers, or places among the fit's classes; negative for another class.
+    weights: Floats  # Case weight times frequency.
+    count: float  # The total frequency.
+
+    def by_node(self, tree: Tree, values: Any = 1.0) -> Floats:
+        """The weighted total of `values` over the rows that end in each node."""
+        return np.bincount(self.positions, self.weights * values, len(tree.nodes)).astype(np.float64)
+
+
+class Totals(NamedTuple):
+    """Over the training rows that end in each node: none, in an inner node that passes all its rows on."""
+
+    weights: Floats
+    outcomes: Floats  # A column of weights for each class, or one column of the response's weighted total.
+
+
+def require_outcomes(tree: Tree, table: str) -> None:
+    if not tree.classes and tree.nodes[0].spread is None:
+        raise ValueError(
+            f"A {table} table needs a tree that predicts classes or means, and this one's method is "
+            f"{tree.fit.method!r}. segment_table(fit) lists its leaves."
+        )
+
+
+def training_totals(tree: Tree) -> Totals:
+    reached = np.array(
+        [(node.weight, *(node.class_weights or (node.weight * node.prediction,))) for node in tree.nodes]
+    )
+    ended = reached.copy()
+    for node in tree.nodes:
+        if children := list(node.children):
+            rest = reached[node.position] - reached[children].sum(axis=0)
+            keeps_rows = node.rows > sum(tree.nodes[child].rows for child in children)
+            ended[node.position] = rest if keeps_rows and rest[0] > 1e-12 * node.weight else 0
+    return Totals(ended[:, 0], ended[:, 1:])
+
+
+def read_cases(tree: Tree, data: Any, weights: Any, freq: Any) -> Cases:
+    """Route new rows. As in fitting, frequencies are rounded and rows without a positive weight are left out."""
+    table = as_table(data)
+    (response,) = encode([tree.terms.response], table, unknown="mark")
+    case_weights, counts = _per_row("weights", weights, table), np.rint(_per_row("freq", freq, table))
+    usable = (response != -1 if tree.classes else ~np.isnan(response)) & (case_weights > 0) & (counts > 0)
+    name = tree.terms.response.name
+    if not usable.any():
+        raise ValueError(f"No row of the data has both a value of {name!r} and a positive weight.")
+    if tree.classes and (response[usable] < 0).all():
+        raise ValueError(f"{name!r} holds none of the fit's classes, {', '.join(tree.classes)}. Recode it.")
+    _, positions = tree.positions(table)
+    return Cases(positions[usable], response[usable], (case_weights * counts)[usable], counts[usable].sum())
+
+
+def _per_row(name: str, value: Any, table: Table) -> Floats:
+    if value is None:
+        return np.ones(table.n_rows)
+    vector = row_argument(name, value, table)
+    if vector.has_levels:
+        raise TypeError(f"{name} must hold numbers, not {DESCRIPTIONS[vector.kind]}.")
+    if np.isposinf(vector.values).any():
+        raise ValueError(f"{name} holds an infinite value.")
+    return vector.values

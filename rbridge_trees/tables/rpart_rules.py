@@ -1,0 +1,267 @@
+"""A tree as rpart.plot's `rpart.rules` prints it."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from ..cart.text.abbreviation import abbreviate
+from ..rlang.arguments import match_arg, number, suggestion
+from ..rlang.conditions import Condition
+from ..rlang.formats import display_width, format_numbers, justify, pad
+from ..rlang.terms import Variable
+from ..tree import Node, Tree, view
+
+_ALL_CLASSES, _SECOND_CLASS, _OF_ALL_ROWS = (4, 5, 9), (6, 7, 10, 11), (9, 10, 11)
+_MOST_DIGITS = 8
+_NUDGE = 1e-10  # R adds this to each cut, so that 2.45 shows as 2.5.
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class RpartRules:
+    """It displays as R prints the rules. `table` has each rule's node, prediction, cover and text."""
+
+    table: pd.DataFrame
+    text: str
+
+    def __repr__(self) -> str:
+        return self.text
+
+
+class _Words(NamedTuple):
+    facsep: str
+    eq: str
+    lt: str
+    ge: str
+    and_: str
+    when: str
+
+
+def rpart_rules(
+    x: Any,
+    style: str = "wide",
+    cover: bool = False,
+    nn: bool = False,
+    roundint: bool = True,
+    clip_facs: bool = False,
+    varorder: str | Sequence[str] | None = None,
+    *,
+    extra: int | str = "auto",
+    digits: int = 2,
+    varlen: int = 0,
+    faclen: int = 0,
+    facsep: str = " or ",
+    eq: str = " is ",
+    lt: str = " <  ",
+    ge: str = " >= ",
+    and_: str = " & ",
+    when: str = " when ",
+    null_model: str = "null model",
+    response_name: str | None = None,
+) -> RpartRules:
+    """One rule for each leaf of an rpart fit, in order of prediction.
+
+    Args:
+        x: An rpart fit.
+        style: "wide" gives a line to each rule; "tall" and "tallw" a line to each condition.
+        cover: Show the share of the rows that each rule covers.
+        nn: Show node numbers.
+        roundint: Round a cut up where the variable's training values were all whole.
+        clip_facs: Show `female` in place of `sex is female`.
+        varorder: Variables to put first. The rest follow by the number of rules that use them.
+        extra: For classes: 4 shows every probability, 6 the second class's and 8 the predicted class's.
+            9 and 10 are 4 and 6 as shares of all the rows.
+        digits: Significant digits of cuts and fitted values.
+        varlen, faclen: Abbreviate variables and levels to this length or, if negative, truncate them.
+        facsep, eq, lt, ge, and_, when, null_model, response_name: The words to use.
+    """
+    tree = view(x)
+    if tree.engine != "rpart":
+        raise TypeError("rpart_rules needs an rpart fit. For a chaid fit, use chaid_rules.")
+    style = match_arg("style", style, ("wide", "tall", "tallw"))
+    digits = min(abs(int(number("digits", digits, -22, 22))), _MOST_DIGITS) or 7
+    when = when.strip() if len(tree.nodes) > 1 else null_model
+    words = _Words(facsep, eq.strip(), lt.strip().ljust(len(ge.strip())), ge.strip(), and_.strip(), when)
+
+    leaves, fitted = _fitted(tree, _extra(tree, extra), digits, response_name or tree.terms.response.name)
+    paths = [{c.variable.name: c for c in tree.conditions(leaf)} for leaf in leaves]
+    names = _shortened([variable.name for variable in tree.terms.predictors], varlen)
+    shown = {v.name: (v, name) for v, name in zip(tree.terms.predictors, names, strict=True)}
+    blocks = []
+    for variable, name in map(shown.__getitem__, _variable_order(tree, paths, varorder)):
+        conditions = [path.get(variable.name) for path in paths]
+        if variable.has_levels or (variable.kind == "logical" or (roundint and variable.spacing == "binary")):
+            blocks.append(_level_cells(variable, name, conditions, words, clip_facs, faclen))
+        else:
+            blocks.append(_cut_cells(name, conditions, words, roundint and variable.spacing != "any", digits))
+
+    clauses = [[_sentence(block[row]) for block in blocks if any(block[row])] for row in range(len(leaves))]
+    covers = [f"{100 * leaf.share:.0f}%" for leaf in leaves] if cover else None
+    numbers = [str(leaf.id) for leaf in leaves] if nn else None
+    if style == "wide":
+        lines = _wide_lines(numbers, fitted, blocks, covers, words)
+    else:
+        lines = _tall_lines(numbers, fitted, clauses, covers, words, deep=style == "tallw")
+    table = {
+        "node": [leaf.id for leaf in leaves],
+        "prediction": [leaf.prediction for leaf in leaves],
+        "cover": [leaf.share for leaf in leaves],
+        "rule": [f" {words.and_} ".join(parts) or null_model for parts in clauses],
+    }
+    return RpartRules(pd.DataFrame(table), "\n".join(lines))
+
+
+Column = tuple[str, list[str]]  # A heading, and a cell for each rule.
+Block = list[tuple[str, ...]]  # One variable's cells in each rule.
+
+
+def _extra(tree: Tree, extra: Any) -> int:
+    if extra == "auto":
+        extra = 0
+    elif extra not in (*range(12), *range(100, 112)):
+        raise ValueError(f'extra must be "auto" or from 0 to 11, not {extra!r}.')
+    if extra % 100 < 4:
+        return 6 if len(tree.classes) == 2 else 4 if tree.classes else 0
+    if not tree.classes:
+        raise ValueError(f"extra={extra} shows class probabilities, so it needs a classification tree.")
+    return int(extra % 100)
+
+
+def _fitted(tree: Tree, extra: int, digits: int, heading: str) -> tuple[list[Node], list[Column]]:
+    """The leaves in R's order, and the columns that say what each predicts."""
+    if not tree.classes:
+        leaves = sorted(tree.leaves, key=lambda leaf: leaf.prediction)
+        return leaves, [(heading, format_numbers((leaf.prediction for leaf in leaves), digits))]
+
+    def shares(leaf: Node) -> list[float]:
+        return [p * (leaf.share if extra in _OF_ALL_ROWS else 1) for p in leaf.probabilities]
+
+    def chance(leaf: Node) -> float:
+        return [*shares(leaf), 0.0][1 if extra in _SECOND_CLASS else leaf.class_index or 0]
+
+    if len(tree.classes) > 2:
+        leaves = sorted(tree.leaves, key=lambda leaf: (leaf.class_index, chance(leaf)))
+    else:
+        leaves = sorted(tree.leaves, key=lambda leaf: chance(leaf) if extra == 8 else shares(leaf)[-1])
+    if extra not in _ALL_CLASSES:
+        return leaves, [(heading, [f"{chance(leaf):.2f}" for leaf in leaves])]
+    rows = [[f"{share:.2f}".removeprefix("0") for share in shares(leaf)] for leaf in leaves]
+    width = max(len(cell) for row in rows for cell in row)
+    names = "".join(pad(name[:width], width, right=True) + " " for name in tree.classes)
+    cells = [f"[{' '.join(row if len(row) == 2 else (c.rjust(width) for c in row))}]" for row in rows]
+    return leaves, [(heading, [leaf.label for leaf in leaves]), (names, cells)]
+
+
+def _variable_order(tree: Tree, paths: list[dict[str, Condition]], first: Any) -> list[str]:
+    uses = Counter(name for path in paths for name in path)
+    known = [variable.name for variable in tree.terms.predictors]
+    leading = []
+    for start in [] if first is None else [first] if isinstance(first, str) else first:
+        matches = [start] if start in known else [name for name in known if name.startswith(start)]
+        if len(matches) != 1:
+            raise ValueError(f"varorder {start!r} must name one predictor.{suggestion(start, known)}")
+        leading += matches
+    by_use = sorted(sorted(uses), key=lambda name: -uses[name])
+    return [name for name in dict.fromkeys(leading + by_use) if name in uses]
+
+
+def _shortened(names: Sequence[str], length: int) -> list[str]:
+    if length >= 0:
+        return abbreviate(names, length) if length else list(names)
+    length = -length
+    while len({name[:length] for name in names}) < len(set(names)):
+        length += 1
+    return [name[:length] for name in names]
+
+
+def _level_cells(
+    variable: Variable, name: str, conditions: list[Condition | None], words: _Words, clip: bool, faclen: int
+) -> Block:
+    letters = [
+        chr(ord("a") + code) if code < 26 else chr(ord("A") + min(code - 26, 25))
+        for code in range(len(variable.levels))
+    ]
+    levels, separator = (letters, "") if faclen == 1 else (_shortened(variable.levels, faclen), words.facsep)
+
+    def cells(condition: Condition) -> tuple[str, str, str]:
+        if variable.has_levels:
+            chosen = separator.join(levels[code] for code in condition.codes)
+            return ("", "", chosen) if clip else (name, words.eq, chosen)
+        is_true = condition.intervals[0].bounded_below
+        return ("", "", name if is_true else f"not {name}") if clip else (name, words.eq, str(int(is_true)))
+
+    return [cells(condition) if condition else ("",) * 3 for condition in conditions]
+
+
+def _cut_cells(
+    name: str, conditions: list[Condition | None], words: _Words, whole: bool, digits: int
+) -> Block:
+    intervals = [condition.intervals[0] if condition else None for condition in conditions]
+    cuts = sorted({end for interval in filter(None, intervals) for end in interval[:2] if math.isfinite(end)})
+    values = [float(math.ceil(cut)) if whole else cut for cut in cuts]
+    nudged = (value + _NUDGE * (abs(value) > 1e4 * _NUDGE) for value in values)
+    shown = dict(zip(cuts, map(str.strip, format_numbers(nudged, digits)), strict=True))
+    has_ranges = any(interval.low in shown and interval.high in shown for interval in filter(None, intervals))
+
+    def cells(low: str, high: str) -> tuple[str, ...]:
+        if low and high:
+            return name, words.eq, low, "to", high
+        if high:
+            return name, words.lt, high, "", ""
+        return (name, words.ge, "", "", low) if has_ranges else (name, words.ge, low, "", "")
+
+    return [cells(shown.get(i.low, ""), shown.get(i.high, "")) if i else ("",) * 5 for i in intervals]
+
+
+def _sentence(cells: Iterable[str]) -> str:
+    return " ".join(cell.strip() for cell in cells if cell)
+
+
+def _wide_lines(
+    numbers: list[str] | None,
+    fitted: list[Column],
+    blocks: list[Block],
+    covers: list[str] | None,
+    words: _Words,
+) -> list[str]:
+    size = len(fitted[0][1])
+    columns = [*([("nn", numbers)] if numbers else []), *fitted, ("", [words.when] * size)]
+    started = [False] * size
+    for block in blocks:
+        present = [any(cells) for cells in block]
+        columns.append(("", [words.and_ * (old and new) for old, new in zip(started, present, strict=True)]))
+        columns += [("", list(cells)) for cells in zip(*block, strict=True)]
+        started = [old or new for old, new in zip(started, present, strict=True)]
+    if covers:
+        columns.append(("  cover", covers))
+    padded = [justify([heading, *cells], right=True) for heading, cells in columns if any(cells)]
+    return [" " + " ".join(row) for row in zip(*padded, strict=True)]
+
+
+def _tall_lines(
+    numbers: list[str] | None,
+    fitted: list[Column],
+    clauses: list[list[str]],
+    covers: list[str] | None,
+    words: _Words,
+    deep: bool,
+) -> list[str]:
+    (response, values), *shares = fitted
+    margins = justify([f"[{number}] " for number in numbers]) if numbers else [""] * len(values)
+    heads = justify(
+        [f"{m}{response} {words.eq} {value.strip()}" for m, value in zip(margins, values, strict=True)]
+    )
+    lines = []
+    for names, cells in shares:
+        lines.append(" " * (display_width(heads[0]) + 2) + names)
+        heads = [f"{head} {cell}" for head, cell in zip(heads, cells, strict=True)]
+    indent = " " * (max(map(display_width, heads)) + 1 if deep else len(margins[0]) + 4)
+    for row, head in enumerate(heads):
+        lines.append(f"{head}{f' with cover {covers[row]}' if covers else ''} {words.when}")
+        lines += [*(indent + clause for clause in clauses[row]), ""]
+    return lines[:-1]
