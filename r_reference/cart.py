@@ -51,6 +51,7 @@ def rpart(
     if not isinstance(method, str | RObject | None):
         raise TypeError('R cannot run a Python method. Write it in R, as method=run_r("keep(list(...))").')
     checked = Model.of(formula, data)
+    trimmed = checked.trimmed()
     if isinstance(subset, str):
         subset = checked.per_row("subset", subset)
     if isinstance(parms, Mapping):
@@ -60,7 +61,7 @@ def rpart(
     fit = run_r(
         "library(rpart); fit_rpart(formula, data, arguments, control, na_action, seed)",
         formula=checked.source,
-        data=checked.training_data(),
+        data=trimmed.table,
         arguments={
             "weights": checked.per_row("weights", weights),
             "subset": None if subset is None else as_vector(subset, "subset"),
@@ -75,7 +76,7 @@ def rpart(
         na_action=_na_function(na_action),
         seed=seed,
     )
-    return RRpartFit(checked, fit, fit["x"])
+    return RRpartFit(trimmed, fit, fit["x"])
 
 
 rpart.control = rpart_control  # type: ignore[attr-defined]

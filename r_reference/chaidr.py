@@ -38,10 +38,11 @@ def chaid(
     """
     settle_control(control, loose)
     checked = Model.of(formula, data)
+    trimmed = checked.trimmed()
     fit = run_r(
         "library(chaidr); fit_chaid(formula, data, arguments, control)",
         formula=checked.source,
-        data=checked.training_data(),
+        data=trimmed.table,
         arguments={
             "weights": checked.per_row("weights", weights),
             "freq": checked.per_row("freq", freq),
@@ -51,7 +52,7 @@ def chaid(
         },
         control=dict(control or loose),
     )
-    return RChaidFit(checked, fit)
+    return RChaidFit(trimmed, fit)
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,7 +115,9 @@ class RChaidFit:
 
 def _node(node: dict[str, Any]) -> Node:
     fields = _fields(node, "parent")
-    return Node(**fields | {"split": fields.get("split") and Split(**_fields(fields["split"]))})
+    if fields.get("split"):
+        fields["split"] = Split(**_fields(fields["split"]))
+    return Node(**fields)
 
 
 def _fields(record: dict[str, Any], optional: str = "") -> dict[str, Any]:

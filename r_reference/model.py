@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -39,8 +39,8 @@ class Model:
         checked = expand_formula(formula, table.names)
         return cls(deparse(parse(formula), exact=True), checked, table)
 
-    def training_data(self) -> Table:
-        """The columns that the formula mentions, in the table's order."""
+    def trimmed(self) -> Model:
+        """With only the columns that the formula mentions, in the table's order."""
         table, formula = self.table, self.formula
         removed = [term.name for term in formula.removed if isinstance(term.expression, Name)]
         computed = (term for term in formula.removed if term.name not in removed)
@@ -48,7 +48,8 @@ class Model:
         # Of a `- x` column R uses only the missing cells, so it may hold what R could not.
         columns = {name: Vector("logical", np.where(table.missing(name), np.nan, 1.0)) for name in removed}
         columns |= {name: table.vector(name) for name in used}
-        return _table({name: columns[name] for name in table.names if name in columns}, table.index)
+        in_order = {name: columns[name] for name in table.names if name in columns}
+        return replace(self, table=_table(in_order, table.index))
 
     def new_data(self, newdata: Any) -> Table:
         """The columns that prediction reads."""
@@ -62,7 +63,7 @@ class Model:
         return None if value is None else row_argument(name, value, self.table)
 
     def terms(self, classes: Sequence[str], levels: Mapping[str, Sequence[str]]) -> Terms:
-        """The classes and each predictor's levels as R found them, with the user's own value for each class."""
+        """The classes and levels that R found, with the user's own value for each class."""
         response, labels = self.formula.response, tuple(classes)
         if classes:
             own = as_factor(evaluate_column(response.expression, self.table))

@@ -105,7 +105,7 @@ def _pack_array(array: NDArray[Any]) -> Packed:
 
 def _pack_column(column: Vector) -> Packed:
     kind, cells = column.kind, column.values
-    attributes = {"class": _text(_CLASSES[kind])} if kind in _CLASSES else {}
+    attributes: dict[str, Any] = {"class": _text(_CLASSES[kind])} if kind in _CLASSES else {}
     if kind in ("character", "factor", "ordered"):
         codes = np.where(cells < 0, _NA_INTEGER, cells + 1).astype(np.int32, copy=False)
         factor = "integer", codes, {"levels": _text(column.levels), "class": _text(["factor"])} | attributes

@@ -9,12 +9,14 @@ model_formula <- function(source) {
 }
 
 # New data with the types that the fit saw, where R would otherwise refuse what the engines take:
-# a column that is all missing or not needed, and text for a factor.
+# a column that no predictor needs, one that is all missing, and text for a factor.
 conformed <- function(newdata, prototype) {
   for (name in names(prototype)) {
     old <- prototype[[name]]
     new <- newdata[[name]]
-    if (all(is.na(new))) {
+    if (is.null(new) && (is.numeric(old) || is.logical(old))) {
+      newdata[[name]] <- rep(as.vector(1, mode(old)), nrow(newdata)) # Not NA, or na.omit would drop every row.
+    } else if (all(is.na(new))) {
       newdata[[name]] <- old[rep(NA_integer_, nrow(newdata))]
     } else if (is.factor(old) && !identical(class(new), class(old))) {
       new <- as.character(new)

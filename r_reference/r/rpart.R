@@ -55,14 +55,15 @@ predict_rpart <- function(model, newdata, type, na_action) {
   # R fails on probabilities when the last classes never occur. They get 0 below.
   if (type == "prob" && length(classes)) attr(fit, "ylevels") <- classes[seq_len(ncol(fit$frame$yval2) / 2 - 1)]
   arguments <- list(fit, type = if (type == "node") "vector" else type, na.action = na_function(na_action))
-  empty <- identical(nrow(newdata), 0L)
-  # R fails on a matrix of no rows, so it predicts for one row, which is then dropped.
-  if (empty) newdata <- newdata[NA_integer_, , drop = FALSE]
+  n <- nrow(newdata)
+  # R fails on a matrix of fewer than two rows, so it gets two, and the surplus is dropped.
+  padded <- isTRUE(n < 2)
+  if (padded) newdata <- newdata[c(1, 1), , drop = FALSE]
   if (!is.null(newdata)) arguments$newdata <- conformed(newdata, model$prototype)
   values <- do.call(stats::predict, without_nulls(arguments))
   if (type == "prob") values <- cbind(values, matrix(0, nrow(values), length(classes) - ncol(values)))
-  if (empty) values <- utils::head(values, 0)
-  with_rows(values, nrow(newdata))
+  if (padded) values <- utils::head(values, n)
+  with_rows(values, n)
 }
 
 # R names each result by its row's number. The names are slow to read, and needless if all `n` are there.

@@ -10,6 +10,7 @@ import r_reference
 import rbridge_trees as rt
 from rbridge_trees.comparison.ledger import Ledger, Places
 from rbridge_trees.comparison.tolerances import AMOUNT
+from tests.support.random_cases import random_case
 
 AGREE, DISAGREE = "agree", "DISAGREE"
 FAULT = "hit a known fault of R's"
@@ -34,6 +35,18 @@ def check_case(case):
             return Outcome(R_FAILED, str(error))
         except Exception:
             return Outcome(DISAGREE, traceback.format_exc(limit=-3))
+
+
+def assert_cases_agree(engine, seeds, most_rows=250):
+    outcomes = {seed: check_case(random_case(engine, seed, most_rows)) for seed in seeds}
+    failures = [
+        f"{outcome.detail}\nRepeat: python ci/random_parity.py {engine} 1 {seed} --rows {most_rows}"
+        for seed, outcome in outcomes.items()
+        if outcome.status == DISAGREE
+    ]
+    assert not failures, "\n\n".join(failures)
+    # A case on which R fails proves nothing, so there must be few.
+    assert sum(outcome.status == AGREE for outcome in outcomes.values()) >= 0.8 * len(seeds), outcomes
 
 
 def fit(package, case, **changes):

@@ -24,7 +24,8 @@ class Case:
     def __str__(self):
         shown = {name: "..." if np.size(value) > 16 else value for name, value in self.arguments.items()}
         settings = " ".join(", ".join(f"{name}={value!r}" for name, value in shown.items()).split())
-        return f"{self.engine} seed {self.seed}: {self.kind}, {len(self.data)} rows, {self.formula!r}, {settings}"
+        name = f"{self.engine} seed {self.seed}"
+        return f"{name}: {self.kind}, {len(self.data)} rows, {self.formula!r}, {settings}"
 
 
 def random_case(engine, seed, most_rows=MOST_ROWS):

@@ -1,0 +1,59 @@
+import dataclasses
+
+import numpy as np
+import polars as pl
+import pytest
+
+import r_reference
+import rbridge_trees as rt
+from r_reference import assert_parity
+from tests.support.loans import loans
+
+DATA = loans()
+
+
+def test_without_a_seed_both_sides_get_the_same_folds(r_answers):
+    comparison = assert_parity("rpart", "bad ~ . - loss", data=DATA, method="class", cp=0.001)
+    assert comparison.not_compared == {}
+    assert all(section.compared for section in comparison.sections.values())
+
+
+def test_text_found_only_in_dropped_rows_is_not_predicted_for(r_answers):
+    data = DATA.copy()
+    data.loc["r0", ["home region", "loss"]] = "nowhere", np.nan
+    comparison = assert_parity("rpart", "loss ~ . - bad", data=pl.from_pandas(data), seed=3)
+    assert comparison.sections["where"].compared == len(data) - 1
+
+
+def test_chaid(r_answers):
+    control = rt.chaid_control(min_parent=40, min_child=20)
+    comparison = assert_parity("chaid", "bad ~ . - loss", data=DATA, control=control)
+    assert all(section.compared for section in comparison.sections.values())
+
+
+def test_a_faulty_engine_fails_with_the_node_and_the_versions(r_answers, monkeypatch):
+    rpart = rt.rpart
+
+    def faulty(*arguments, **options):
+        fit = rpart(*arguments, **options)
+        splits = fit.structure.splits.copy()
+        splits["index"][0] += 0.5
+        return dataclasses.replace(fit, structure=fit.structure._replace(splits=splits))
+
+    monkeypatch.setattr(rt, "rpart", faulty)
+    with pytest.raises(AssertionError, match=r"rpart 4\.1\.27(.|\n)*node 1, primary split on income, cut"):
+        assert_parity("rpart", "loss ~ income", data=DATA)
+
+
+@pytest.mark.live_r
+def test_rs_results_never_come_from_our_engine(monkeypatch):
+    for name in ("predict", "prune", "summary", "__repr__", "__init__"):
+        monkeypatch.setattr(rt.RpartFit, name, None)
+    fit = r_reference.rpart("loss ~ income", DATA).prune(0.1)
+    assert fit.predict(DATA).nunique() == 2
+    assert "node), split" in str(fit)
+
+
+def test_an_unknown_engine_is_refused():
+    with pytest.raises(ValueError, match="engine must be one of 'rpart', 'chaid'"):
+        assert_parity("ctree", "loss ~ .", data=DATA)
