@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from rbridge_trees.rlang.collation import FIRST_CONTRACTION, TABLE
+from rbridge_trees.rlang.collation import FIRST_CONTRACTION, TABLE, UNASSIGNED
 
 Element = tuple[int, int, int]
 
@@ -77,6 +77,7 @@ def main() -> None:
         for element in icu.elements(texts[code]) or [(0, 0, 0)]
         if element[0] >> 24 != _UNASSIGNED_LEAD
     ]
+    rows.append((UNASSIGNED, *icu.elements("\ue000")[0]))
     codes, *weights = np.array(rows).T
     ranks = [np.unique(level, return_inverse=True)[1] for level in weights]
     steps = np.diff([codes, *ranks], prepend=0).astype(np.int32)  # Differences compress far better.

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import functools
 import re
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -17,6 +16,7 @@ from numpy.typing import NDArray
 
 TABLE = Path(__file__).with_suffix(".npz")
 FIRST_CONTRACTION = 0xD800  # Sequences that sort as one letter are filed under these unused code points.
+UNASSIGNED = 0x110000  # Stands for all unassigned and private characters, which sort by code point.
 
 _ASCII_ORDER = "\t\n\v\f\r _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$0123456789abcdefghijklmnopqrstuvwxyz"
 _ASCII_LETTERS = [_ASCII_ORDER.find(chr(code).lower()) + 1 or None for code in range(128)]
@@ -51,8 +51,8 @@ class _Weights(dict[int, str]):
         first, last = np.searchsorted(self.codes, [code, code + 1])
         if first < last:
             weights = "".join(chr(rank) for rank in self.ranks[first:last].tolist() if rank)
-        else:  # Unassigned and private characters come last, in their own order.
-            weights = chr(sys.maxunicode) + chr(code) if self.is_primary else self[ord("a")]
+        else:
+            weights = self[UNASSIGNED] + (chr(code) if self.is_primary else "")
         self[code] = weights
         return weights
 

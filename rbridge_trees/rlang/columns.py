@@ -46,6 +46,15 @@ def as_vector(values: Any, name: str) -> Vector:
     return _from_numpy(np.asarray(values, None if hasattr(values, "__array__") else object), name)
 
 
+def index_items(index: pd.Index) -> list[Any]:
+    """`index.tolist()`, without pandas' costly checks where the items are text held by Arrow."""
+    dtype = index.dtype
+    if isinstance(dtype, pd.StringDtype) and dtype.storage == "pyarrow":
+        items: Any = index.array
+        return items.__arrow_array__().to_pylist()
+    return index.tolist()
+
+
 def _unsupported(name: str, contents: object) -> TypeError:
     return TypeError(
         f"{name!r} holds {contents} values. Convert it to numbers, booleans, text, categories, "
@@ -115,7 +124,7 @@ def _from_objects(values: NDArray[Any], name: str) -> Vector:
 def _from_pandas(values: Any, name: str) -> Vector:
     if isinstance(values, pd.Categorical):
         return factor_vector(
-            "ordered" if values.ordered else "factor", values.codes, values.categories.tolist()
+            "ordered" if values.ordered else "factor", values.codes, index_items(values.categories)
         )
     if isinstance(values, pd.arrays.ArrowExtensionArray):
         return _from_arrow(values.__arrow_array__(), name)

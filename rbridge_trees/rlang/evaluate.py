@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from .conversions import MAX_SEQUENCE
 from .deparse import deparse
 from .factors import as_factor, text_of
 from .functions import bind
@@ -43,7 +44,12 @@ def _evaluate(expression: Expression, table: Table) -> Vector:
             return _constant(PREDEFINED[expression.name])
         return table.vector(expression.name)
     function, listed, named = bind(expression)
-    values = [_evaluate(argument, table) for argument in listed]
+    values, room = [], MAX_SEQUENCE
+    for argument in listed:
+        values.append(_evaluate(argument, table))
+        room -= 0 if len(values[-1]) == table.n_rows else len(values[-1])
+        if room < 0:
+            raise ValueError(f"{expression.function}() may list at most {MAX_SEQUENCE:,} values.")
     options = {name.replace(".", "_"): _evaluate(argument, table) for name, argument in named.items()}
     try:
         return function.compute(*values, **options)

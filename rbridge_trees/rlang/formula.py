@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import functools
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 
 from .deparse import deparse
 from .functions import bind_parameters
@@ -129,6 +130,8 @@ class _Algebra:
     def variable(self, node: Expression) -> dict[str, Term]:
         check_term(node, self.source)
         term = _term(node)
+        if isinstance(node, Call):  # rpart shows `a b` > 9 as a b > 9.
+            term = replace(term, name=re.sub("^`(.*)`", r"\1", term.name))
         self.mentioned[term.source] = term
         return {term.source: term}
 

@@ -14,7 +14,6 @@ from .factors import as_factor, as_text
 from .syntax import Call, Expression
 from .vectors import Vector
 
-_PACKAGES = ("", "base", "stats", "survival")
 _PLACES = {
     "~": "A formula has only one ~.",
     "offset": "offset() must be a whole term on the right side, with one argument.",
@@ -80,7 +79,7 @@ def bind(call: Call) -> Bound:
     name = call.bare_function
     if name in _PLACES:
         raise ValueError(_PLACES[name])
-    if name not in FUNCTIONS or call.function.rpartition("::")[0] not in _PACKAGES:
+    if name not in FUNCTIONS:
         advice = (
             suggestion(name, [*FUNCTIONS, *_PLACES]) or " Compute the term as a column of the data instead."
         )

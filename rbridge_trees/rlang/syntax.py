@@ -27,7 +27,9 @@ class Call:
 
     @property
     def bare_function(self) -> str:
-        return self.function.rpartition("::")[2]
+        """The function's name without `base::`, `stats::` or `survival::`. Any other package stays."""
+        package, _, name = self.function.rpartition("::")
+        return name if package in ("base", "stats", "survival") else self.function
 
 
 Expression = Name | Constant | Call

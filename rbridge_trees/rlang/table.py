@@ -12,7 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .arguments import suggestion
-from .columns import as_vector
+from .columns import as_vector, index_items
 from .vectors import Vector
 
 
@@ -69,7 +69,7 @@ class Table:
 def as_table(data: Any) -> Table:
     """A pandas, Polars (eager or lazy) or Arrow table, or a dict of columns, as a `Table`."""
     if isinstance(data, pd.DataFrame):
-        return Table(data.columns.tolist(), data.index, _pandas_reader(data))
+        return Table(index_items(data.columns), data.index, _pandas_reader(data))
     if isinstance(data, Table):
         return data
     if isinstance(data, Mapping):

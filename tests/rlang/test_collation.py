@@ -12,7 +12,7 @@ def span(first, last):
 ALPHABETS = {
     "ascii": span(1, 127),
     "near ties": "aAbB _-1\x01",
-    "accents": "aAáÁàâäãåeEéÈëoOøØöœŒæÆsSßẞıİiIlLłŁ·đð\u0301\u0308\u00ad ",
+    "accents": "aAáÁàâäãåeEéÈëoOøØöœŒæÆsSßẞ\u0131İiIlLłŁ·đð\u0301\u0308\u00ad ",
     "latin": span(0x20, 0x24F) + span(0x1E00, 0x1EFF),
     "symbols": span(0x20, 0x40) + span(0xA0, 0xBF) + span(0x2000, 0x22FF) + span(0x1F600, 0x1F64F),
     "greek": span(0x370, 0x3FF),
@@ -21,6 +21,7 @@ ALPHABETS = {
     "indic and thai": span(0x900, 0x94D) + span(0xB85, 0xBCD) + span(0xE01, 0xE4C),
     "kana": span(0x3041, 0x30FF) + span(0xFF01, 0xFF9F),
     "han and hangul": span(0x3400, 0xD7A3) + span(0x20000, 0x21000) + span(0xE000, 0xE100),
+    "unassigned": "z龥\u0378\ue000\uf8ff\ufffd",
 }
 
 

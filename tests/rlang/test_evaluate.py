@@ -25,16 +25,21 @@ signif(x, 2); signif(p); signif(a, 1)
 x > 0 & !l | is.na(g); !x > 0; x == z; l == T; l != F; k >= 2; is.na(x); x > NA
 g == "a"; g != 'é'; g < "B"; g >= h; f == "mid"; f != g; o > "lo"; "mid" <= o; o == "none"; k == "2"
 day > "2020-03-01"; day == "2020/1/5"; day >= as.Date("2020-02-01"); when < "2020-01-02 12:30"
-day - as.Date("2020-01-01") > 30; day + 1; as.numeric(day); as.numeric(when); as.Date(when); pmin(day, day + k)
-g %in% c("a", "B"); g %in% c("a", NA); f %in% "lo"; k %in% 1:3; k %in% c(-1, NA); x %in% 0.5; k %in% c("1", "2")
+day - as.Date("2020-01-01") > 30; day + 1
+as.numeric(day); as.numeric(when); as.Date(when); pmin(day, day + k)
+g %in% c("a", "B"); g %in% c("a", NA); f %in% "lo"
+k %in% 1:3; k %in% c(-1, NA); x %in% 0.5; k %in% c("1", "2")
 !k %in% -2:2; day %in% as.Date(c("2020-01-05", "2020-01-06")); l %in% TRUE
 ifelse(x > 0, 1, 0); ifelse(l, "yes", "no"); ifelse(l, x, NA); ifelse(is.na(g), "none", g); ifelse(l, f, 0)
-ifelse(k, k, 9L); ifelse(x > 1, "hi", ifelse(x > 0, "mid", NA)); ifelse(l, k, "x"); ifelse(p > 0, "all", "none")
-factor(k); factor(l); factor(g); factor(f); factor(o); factor(day); factor(when); factor(round(x, 1)); factor(k * 1e5)
+ifelse(k, k, 9L); ifelse(x > 1, "hi", ifelse(x > 0, "mid", NA))
+ifelse(l, k, "x"); ifelse(p > 0, "all", "none")
+factor(k); factor(l); factor(g); factor(f)
+factor(o); factor(day); factor(when); factor(round(x, 1)); factor(k * 1e5)
 as.factor(f); as.factor(g); as.ordered(k); ordered(f); ordered(g, levels = c("B", "a")); factor(k * 0.1 + 0.2)
 factor(k, levels = 3:0); factor(k, c(1, 2, 99), c("x", "y", "x")); factor(l, labels = c("no", "yes"))
 factor(g, labels = "L"); factor(k, ordered = TRUE); factor(l, lev = c(TRUE, FALSE))
-factor(k, levels = c("2", "1", "zz")); factor(l, labels = 0:1); factor(x > 0); I(g); I(f); (k); relevel(f, "mid")
+factor(k, levels = c("2", "1", "zz")); factor(l, labels = 0:1)
+factor(x > 0); I(g); I(f); (k); relevel(f, "mid")
 as.numeric(f); as.integer(o); as.numeric(h); as.integer(x); as.integer(a); as.double(l); as.logical(k)
 as.logical(h); as.character(k); as.character(f); as.character(l); as.numeric(as.character(factor(k)))
 cut(x, c(-Inf, 0, 1.5, Inf)); cut(k, 0:3); cut(k, 0:3, right = FALSE); cut(k, 0:3, include.lowest = TRUE)
@@ -42,8 +47,10 @@ cut(k, c(3, 0, 1), right = FALSE, include.lowest = TRUE); cut(x, c(0, 1, 2), lab
 cut(x, -2:2, labels = FALSE); cut(x, c(0, 1, 2), ordered_result = TRUE); cut(p * 1e4, c(0, 1000, 1001, 25000))
 cut(x, 4); cut(p, 7, dig.lab = 5); cut(p, seq(0, 3, by = 0.3)); cut(p, quantile(p), include.lowest = TRUE)
 x - mean(x); x - mean(x, na.rm = TRUE); p - median(p); x > median(x, na.rm = T); p/sd(p); p/var(p); p/sum(p)
-p - min(p); p/max(p, 1); p - quantile(p, 0.37); scale(x); scale(p, center = FALSE); scale(p, 1, 2); day > median(day)
-p * 100000 + 1e-4 + 0x10 + 5L + .5 + 1e-15 + 123456.7e3 + 0.1234567890123456789; g == "q\"\\\n\u00e9'"; `odd name` + é.1
+p - min(p); p/max(p, 1); p - quantile(p, 0.37)
+scale(x); scale(p, center = FALSE); scale(p, 1, 2); day > median(day)
+p * 100000 + 1e-4 + 0x10 + 5L + .5 + 1e-15 + 123456.7e3 + 0.1234567890123456789
+g == "q\"\\\n\u00e9'"; `odd name` + é.1
 """
 
 
@@ -119,6 +126,7 @@ def test_names_kinds_levels_and_bits_equal_r(term, data, in_r):
         ("factor(g, exclude = 'a')", "exclude is not supported"),
         ("cut(x, c(1, 1, 2))", "distinct"),
         ("k %in% 1:1e12", "within 1,000,000 values"),
+        ("k %in% c(1:9e5, 1:9e5)", "at most 1,000,000 values"),
         ("quantile(x)", "na.rm = TRUE"),
         ("round(x, k)", "digits must be a single number"),
         ("c(1, 2)", "has 2 values, but the data has 2000 rows"),

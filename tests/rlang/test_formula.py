@@ -39,7 +39,8 @@ FORMULAS = [
 def test_terms_and_text_equal_r(formula):
     code = """
     f <- as.formula(text); frame <- model.frame(f, d); factors <- attr(terms(frame), "factors")
-    list(text = deparse1(f), all = I(names(frame)), predictors = I(names(frame)[apply(factors, 2, which.max)]))
+    list(text = deparse1(f), all = I(names(frame)),
+         predictors = I(names(frame)[apply(factors, 2, which.max)]))
     """
     expected = run_r(code, text=formula, d=pd.DataFrame(DATA))
     found = expand_formula(formula, COLUMNS)
@@ -57,6 +58,8 @@ def test_terms_and_text_equal_r(formula):
         "`a b`",
         "log(`a b`)",
         "(`a b` > 9)",
+        "(`a b` > 9 & `a b` > 3)",
+        "(9 > `a b`)",
         "factor(x > 9)",
         "I(x %/% 3 / 1e5)",
         "scale(x)",
@@ -104,6 +107,8 @@ def test_names_are_quoted_as_in_r():
         ("y ~ lgo(x)", "Unknown function 'lgo'. Did you mean 'log'"),
         ("y ~ system('ls')", "Unknown function 'system'"),
         ("y ~ other::log(x)", "Unknown function 'other::log'"),
+        ("other::Surv(y, x) ~ .", "Unknown function 'other::Surv'"),
+        ("y ~ x + other::offset(x)", "Unknown function 'other::offset'"),
         ("y ~ log(x, bass = 2)", "cannot take 'bass'"),
         ("y ~ log()", "needs its argument 'x'"),
         ("y ~ sqrt(x, 2)", "too many arguments"),
