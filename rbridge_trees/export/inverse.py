@@ -31,7 +31,7 @@ _MONOTONE = {
     **dict.fromkeys(("log", "log2", "log10", "sqrt"), Interval(low=0.0)),
     "log1p": Interval(low=-1.0),
     **dict.fromkeys(("exp", "expm1", "atan", "sinh", "tanh", "scale"), Interval()),
-    **dict.fromkeys(("floor", "ceiling", "trunc", "round", "sign", "+", "-", "*", "/"), Interval()),
+    **dict.fromkeys(("floor", "ceiling", "trunc", "round", "signif", "sign", "+", "-", "*", "/"), Interval()),
     **dict.fromkeys(("asin", "acos"), Interval(-1.0, 1.0)),
     "as.integer": Interval(math.nextafter(-(2.0**31), 0), math.nextafter(2.0**31, 0)),
 }
@@ -45,10 +45,10 @@ def evaluate(expression: Expression, columns: Mapping[str, Vector], n_rows: int)
 
 def constant(expression: Expression) -> Vector:
     """The value, of any length, of an expression that reads no column."""
-    from ..rlang.evaluate import _evaluate
+    from ..rlang.evaluate import evaluate_vector
 
     with np.errstate(all="ignore"):
-        return _evaluate(expression, Table((), pd.RangeIndex(1), [].__getitem__))
+        return evaluate_vector(expression, Table((), pd.RangeIndex(1), [].__getitem__))
 
 
 def own_values(vector: Vector) -> list[Any]:
@@ -135,10 +135,8 @@ def _through_levels(expression: Expression, inner: Expression, levels: Vector, v
 
 def through_monotone(call: Call, values: Values) -> tuple[Expression, Values] | None:
     """For a function that never changes direction: its argument, and the numbers that give `values`."""
-    domain, inner = _MONOTONE.get(call.bare_function), sole_input(call)
-    if domain is None or inner is None:
-        return None
-    if call.bare_function not in ("+", "-", "*") and bind(call).named["x"] is not inner:
+    inner = sole_input(call)
+    if inner is None or (domain := _monotone_domain(call, inner)) is None:
         return None
 
     def image(numbers: Any) -> NDArray[np.float64]:
@@ -150,6 +148,16 @@ def through_monotone(call: Call, values: Values) -> tuple[Expression, Values] | 
     found = [_preimage(image, domain, interval, first < last) for interval in values.intervals]
     intervals = [*filter(None, found), *(gaps([domain]) if values.missing else ())]
     return inner, Values(gaps(gaps(sorted(intervals))), missing=values.missing)
+
+
+def _monotone_domain(call: Call, inner: Expression) -> Interval | None:
+    function, named = call.bare_function, bind(call).named
+    if named.get("x") is not inner:
+        return Interval() if function in ("+", "-", "*") else None
+    if function == "^":
+        power = constant(named["y"]).values[0]
+        return Interval(low=0.0) if power % 1 > 0 else Interval() if power > 0 and power % 2 == 1 else None
+    return _MONOTONE.get(function)
 
 
 def _preimage(

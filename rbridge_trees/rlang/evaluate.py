@@ -28,7 +28,7 @@ def evaluate_column(expression: Expression, table: Table) -> Vector:
     if isinstance(expression, Name) and expression.name not in PREDEFINED:
         return table.vector(expression.name)
     with np.errstate(all="ignore"):
-        vector = _evaluate(expression, table)
+        vector = evaluate_vector(expression, table)
     if len(vector) == table.n_rows:
         return vector
     if len(vector) == 1:
@@ -36,7 +36,8 @@ def evaluate_column(expression: Expression, table: Table) -> Vector:
     raise ValueError(f"{deparse(expression)} has {len(vector)} values, but the data has {table.n_rows} rows.")
 
 
-def _evaluate(expression: Expression, table: Table) -> Vector:
+def evaluate_vector(expression: Expression, table: Table) -> Vector:
+    """An expression's value at its own length: `c(1, 5, 9)` has three."""
     if isinstance(expression, Constant):
         return _constant(expression.value)
     if isinstance(expression, Name):
@@ -46,11 +47,11 @@ def _evaluate(expression: Expression, table: Table) -> Vector:
     function, listed, named = bind(expression)
     values, room = [], MAX_SEQUENCE
     for argument in listed:
-        values.append(_evaluate(argument, table))
+        values.append(evaluate_vector(argument, table))
         room -= 0 if len(values[-1]) == table.n_rows else len(values[-1])
         if room < 0:
             raise ValueError(f"{expression.function}() may list at most {MAX_SEQUENCE:,} values.")
-    options = {name.replace(".", "_"): _evaluate(argument, table) for name, argument in named.items()}
+    options = {name.replace(".", "_"): evaluate_vector(argument, table) for name, argument in named.items()}
     try:
         return function.compute(*values, **options)
     except (TypeError, ValueError) as error:
@@ -88,7 +89,7 @@ def settled(expression: Expression, table: Table, *, outermost: bool = True) -> 
         return named["x"]
     if outermost and function == "scale":
         with np.errstate(all="ignore"):
-            centre, spread = scaling(**{name: _evaluate(value, table) for name, value in named.items()})
+            centre, spread = scaling(**{name: evaluate_vector(value, table) for name, value in named.items()})
         return Call("scale", (named["x"], Constant(centre), Constant(spread)), ("", "center", "scale"))
     return expression
 
