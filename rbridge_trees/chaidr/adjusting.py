@@ -49,7 +49,7 @@ def adjust_across(method: str, p: float, others: list[float]) -> float:
 
 
 def _hommel(p: float, others: list[float]) -> float:
-    """The largest Simes p of a subfamily that holds `p`. Of each size, the one with the largest others gives it."""
+    """The largest Simes p of a subfamily that holds `p`: of some size, with the largest of the others."""
     ascending, adjusted = np.sort(others), p
     for size in range(2, len(others) + 2):
         subfamily = np.sort(np.append(ascending[1 - size :], p))

@@ -140,7 +140,7 @@ def partition(
     ends: NDArray[np.uint64],
     scratch: NDArray[np.uint32],
 ) -> None:
-    """Gather a node's rows by child, keeping their order. `ends`, zeros at first, gets where each child ends."""
+    """Gather a node's rows by child, in order. `ends`, zeros at first, gets where each child ends."""
     for i in range(len(numbers)):
         scratch[0, i] = numbers[i]
         scratch[1, i] = child_of_code[codes[numbers[i]]]

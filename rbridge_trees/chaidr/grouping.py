@@ -1,7 +1,7 @@
 """The groups into which one predictor's categories are gathered, in one node.
 
-Categories are numbered from 0 among those that the node holds, and a group goes by the number of one of its
-members: for an ordinal predictor, its lowest. Groups stand in a list, whose order becomes the children's.
+Categories are numbered from 0 among those that the node holds, and a group goes by the number of its lowest
+member. Groups stand in a list, whose order becomes the children's.
 """
 
 from __future__ import annotations
@@ -12,10 +12,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..rlang.compiling import small_step, step
-from .significance import ANOVA, COUNT, Tester, run_test
+from .significance import ANOVA, COUNT, Result, Tester, run_test
 from .sums import ZERO, plus, rounded
 
 SPARE_GROUPS = 2  # Room after the real groups, for those that are only being tried.
+# NumPy scalars, because Numba compiles a step again for each Python literal that it is called with.
+EXACT: Any = np.True_
+_NONE: Any = np.int64(0)
+_ONE: Any = np.int64(1)
 
 _COUNTS = np.dtype(
     [("categories", np.int64), ("groups", np.int64), ("first_row", np.int64), ("ordinal", np.bool_)],
@@ -54,13 +58,13 @@ def add_category(grouping: Grouping, category: int) -> None:
     slots[category].group = slots[0].member = category
     slots[grouping.of.groups].listed = slots[grouping.of.groups].chained = category
     grouping.of.groups += 1
-    _total_members(grouping, category, np.int64(1))
+    _total_members(grouping, category, _ONE)
 
 
 @step
 def total_group(grouping: Grouping, group: int) -> int:
     """Sum a group afresh, in the order of its codes. Return its number of categories."""
-    members = 0
+    members = _NONE
     for category in range(grouping.of.categories):
         grouping.slots[members].member = category
         members += grouping.slots[category].group == group
@@ -119,12 +123,12 @@ def chain_groups(grouping: Grouping) -> None:
 def pair_p(tester: Tester, first: int, second: int, exact: bool) -> float:
     tester.rows[0].source = first
     tester.rows[1].source = second
-    return run_test(tester, np.int64(2), np.bool_(exact))[3]
+    return run_test(tester, 2, exact)[3]
 
 
 @small_step
-def test_groups(grouping: Grouping) -> tuple[float, float, float, float]:
+def test_groups(grouping: Grouping) -> Result:
     """`run_test` of all the groups."""
     for place in range(grouping.of.groups):
         grouping.tester.rows[place].source = grouping.slots[place].listed
-    return run_test(grouping.tester, grouping.of.groups, np.bool_(True))
+    return run_test(grouping.tester, grouping.of.groups, True)

@@ -3,42 +3,44 @@
 from __future__ import annotations
 
 import math
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..rlang.compiling import kernel, small_step, step
 from .control import ChaidControl
-from .grouping import Grouping, add_category, chain_groups, join, pair_p, test_groups, total_group
-from .pairs import Pairs, likeliest_pair, score_pairs
+from .grouping import EXACT, Grouping, add_category, chain_groups, join, pair_p, test_groups, total_group
+from .pairs import WITH_ALL, WITH_LATER, Pairs, likeliest_pair, score_pairs
+from .resplitting import resplit
 
 _ROUNDS_PER_CATEGORY = 10
-_MOST_TO_RESPLIT = 12  # Categories in a nominal group: it has 2^11 bipartitions.
 _NO_GROUP = -1
 
-_RULES = np.dtype(
-    [
-        (name, float)
-        for name in ("alpha_merge", "alpha_split", "alpha_split_merge", "min_segment", "min_child")
-    ]
-    + [("exhaustive", np.bool_), ("resplit", np.bool_)],
-    align=True,
-)
 # A predictor's offer in a node is assessed as merged, and again once its groups have reached `min_child`.
 AS_MERGED, AS_SIZED = range(2)
 GROUPS, STATISTIC, DF, ERROR_DF, P = range(5)
 
 
-def merge_rules(control: ChaidControl, method: str) -> Any:
-    alphas = (control.alpha_merge, control.alpha_split, control.alpha_split_merge)
-    sizes = (control.min_segment or 0, control.min_child)
-    return np.array([(*alphas, *sizes, method == "exhaustive", control.resplit)], _RULES)[0]
+class Rules(NamedTuple):
+    exhaustive: bool
+    alpha_merge: float
+    alpha_resplit: float | None  # With None, resplitting is not even compiled.
+    alpha_split: float
+    min_segment: float
+    min_child: float
+
+
+def merge_rules(control: ChaidControl, method: str) -> Rules:
+    exhaustive = method == "exhaustive"
+    alpha_resplit = control.alpha_split_merge if control.resplit and not exhaustive else None
+    sizes = (control.min_segment or 0.0, control.min_child)
+    return Rules(exhaustive, control.alpha_merge, alpha_resplit, control.alpha_split, *sizes)
 
 
 @kernel
 def merge_categories(
-    rules: Any,
+    rules: Rules,
     grouping: Grouping,
     pairs: Pairs,
     bounds: NDArray[np.int64],
@@ -47,7 +49,7 @@ def merge_categories(
     offers: NDArray[np.float64],
     places: NDArray[np.int64],
 ) -> None:
-    """Fill `offers[node, stage]`, zeros where there is none, and give each row of the table its child's place.
+    """Fill `offers[node, stage]`, zeros where there is none, and give each category its child's place.
 
     A node's categories are the table's rows from `bounds[node]` up to `bounds[node + 1]`. In a `floating`
     node the last of them is an ordinal predictor's missing.
@@ -61,7 +63,7 @@ def merge_categories(
         of.first_row, of.categories, of.groups = bounds[node], categories - floating[node], 0
         for category in range(of.categories):
             add_category(grouping, category)
-        _merge_alike(rules, grouping, pairs)
+        _merge_alike(rules, grouping, pairs, rules.alpha_resplit)
         if floating[node]:
             _place_missing(grouping)
         for stage in range(2):
@@ -82,13 +84,13 @@ def merge_categories(
 
 
 @step
-def _merge_alike(rules: Any, grouping: Grouping, pairs: Pairs) -> None:
+def _merge_alike(rules: Rules, grouping: Grouping, pairs: Pairs, alpha_resplit: float | None) -> None:
     """Merge the likeliest pair while it is alike enough or, exhaustively, to the end and then step back."""
     of, slots = grouping.of, grouping.slots
     if of.groups <= 2:
         return
     for group in range(of.groups):
-        score_pairs(grouping, pairs, group, np.bool_(False))
+        score_pairs(grouping, pairs, group, WITH_LATER)
     best_p, best_merges = math.inf, 0
     for merges in range(_ROUNDS_PER_CATEGORY * of.categories):
         overall_p = test_groups(grouping)[3] if rules.exhaustive else 1.0
@@ -102,79 +104,14 @@ def _merge_alike(rules: Any, grouping: Grouping, pairs: Pairs) -> None:
         elif not p > rules.alpha_merge:
             break
         merged = join(grouping, first, second)
-        if not (rules.resplit and not rules.exhaustive and _resplit(grouping, pairs, merged, rules)):
-            score_pairs(grouping, pairs, merged, np.bool_(True))
+        if alpha_resplit is None or not resplit(grouping, pairs, merged, alpha_resplit):
+            score_pairs(grouping, pairs, merged, WITH_ALL)
     if rules.exhaustive:
         of.groups = 0
         for category in range(of.categories):
             add_category(grouping, category)
         for merge in range(best_merges):
             join(grouping, slots[merge].first, slots[merge].second)
-
-
-@step
-def _resplit(grouping: Grouping, pairs: Pairs, group: int, rules: Any) -> bool:
-    """Part a group in two where that is significant: the first part keeps its place, the second goes last."""
-    of, slots = grouping.of, grouping.slots
-    members = total_group(grouping, group)
-    if members < 3 or (members > _MOST_TO_RESPLIT and not of.ordinal):
-        return False
-    for i in range(members):
-        slots[i].first = slots[i].member
-    one, other = of.categories, of.categories + 1
-    best_p, best_size, best_mask = math.inf, 0, 0
-    for size in range(1, members if of.ordinal else members // 2 + 1):
-        # The first member is the mask's top bit, so that counting down lists the parts in lexical order.
-        lowest = 1 << (members - 1) if 2 * size == members else 0
-        for mask in range(0 if of.ordinal else (1 << members) - 1, -1 if of.ordinal else lowest - 1, -1):
-            if of.ordinal or _bits_set(mask) == size:
-                _deal(grouping, members, size, mask, one, other)
-                p = pair_p(grouping.tester, one, other, True)
-                if p < best_p:
-                    best_p, best_size, best_mask = p, size, mask
-    if not best_p <= rules.alpha_split_merge:
-        for i in range(members):
-            slots[slots[i].first].group = group
-        return False
-    for i in range(members - 1, -1, -1):
-        if _in_first_part(i, members, best_size, best_mask):
-            one = slots[i].first
-        else:
-            other = slots[i].first
-    _deal(grouping, members, best_size, best_mask, one, other)
-    for place in range(of.groups):
-        if slots[place].listed == group:
-            slots[place].listed = one
-    slots[of.groups].listed = other
-    of.groups += 1
-    chain_groups(grouping)
-    score_pairs(grouping, pairs, other, np.bool_(True))
-    score_pairs(grouping, pairs, one, np.bool_(True))
-    return True
-
-
-@step
-def _deal(grouping: Grouping, members: int, size: int, mask: int, one: int, other: int) -> None:
-    for i in range(members):
-        grouping.slots[grouping.slots[i].first].group = (
-            one if _in_first_part(i, members, size, mask) else other
-        )
-    total_group(grouping, one)
-    total_group(grouping, other)
-
-
-@small_step
-def _in_first_part(member: int, members: int, size: int, mask: int) -> bool:
-    return member < size if mask == 0 else (mask >> (members - 1 - member)) & 1 == 1
-
-
-@small_step
-def _bits_set(mask: int) -> int:
-    count = 0
-    while mask:
-        mask &= mask - 1
-        count += 1
-    return count
 
 
 @step
@@ -187,7 +124,7 @@ def _place_missing(grouping: Grouping) -> None:
     p_alone = test_groups(grouping)[3]
     best_p, host = -1.0, slots[0].listed
     for place in range(of.groups - 1):
-        p = pair_p(grouping.tester, slots[place].listed, missing, True)
+        p = pair_p(grouping.tester, slots[place].listed, missing, EXACT)
         if p > best_p:
             best_p, host = p, slots[place].listed
     join(grouping, host, missing)
@@ -215,7 +152,7 @@ def _absorb(grouping: Grouping, limit: float, floating: bool) -> None:
         )
         best_p, best = -1.0, 0
         for i in range(candidates):
-            p = pair_p(grouping.tester, slots[i].first, slots[i].second, True)
+            p = pair_p(grouping.tester, slots[i].first, slots[i].second, EXACT)
             if p > best_p:
                 best_p, best = p, i
         join(grouping, slots[best].first, slots[best].second)

@@ -8,9 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..rlang.compiling import small_step, step
-from .grouping import Grouping, pair_p
+from .grouping import EXACT, Grouping, pair_p
 from .significance import ANOVA
 
+WITH_ALL: Any = np.True_
+WITH_LATER: Any = np.False_
 _PAIR = np.dtype([("p", np.float64), ("exact", np.bool_)])
 
 
@@ -26,15 +28,15 @@ def new_pairs(most_groups: int, ordinal: bool) -> Pairs:
 
 
 @step
-def score_pairs(grouping: Grouping, pairs: Pairs, group: int, earlier_too: bool) -> None:
-    """Test a new group against those after it in the chain, and perhaps those before."""
+def score_pairs(grouping: Grouping, pairs: Pairs, group: int, with_all: bool) -> None:
+    """Test a new group `WITH_ALL` that it may join, or only `WITH_LATER` ones in the chain."""
     slots, exact = grouping.slots, grouping.tester.test.kind != ANOVA
     place = 0
     while slots[place].chained != group:
         place += 1
     start = max(place - 1, 0) if grouping.of.ordinal else 0
     pairs.highest[group] = -1.0
-    for other_place in range(start if earlier_too else place, _partners_end(grouping, place)):
+    for other_place in range(start if with_all else place, _partners_end(grouping, place)):
         if other_place != place and not grouping.tester.test.cancelled:
             first, second = slots[min(place, other_place)].chained, slots[max(place, other_place)].chained
             pair = _pair(pairs, first, second)
@@ -62,7 +64,7 @@ def likeliest_pair(grouping: Grouping, pairs: Pairs) -> tuple[int, int, float]:
         elif pair.exact or grouping.tester.test.cancelled:
             return first, second, pair.p
         else:
-            pair.p = pair_p(grouping.tester, first, second, True)
+            pair.p = pair_p(grouping.tester, first, second, EXACT)
             pair.exact = True
 
 

@@ -19,7 +19,7 @@ class Response:
 
 @dataclass(frozen=True, slots=True)
 class Predictor:
-    """How a column becomes codes: its `categories`, or the bins that end at its `breaks`, and then missing."""
+    """A column's codes: its `categories`, or the bins that end at its `breaks`, and then missing."""
 
     name: str
     ptype: Literal["nominal", "ordinal"]

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import warnings
-from dataclasses import replace
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -22,7 +22,8 @@ from .records import Response
 _WORTH_THREADS = 200_000  # Cells.
 
 
-class Sample(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Sample:
     terms: Terms
     index: pd.Index
     response: Response
@@ -47,7 +48,9 @@ def prepare_sample(frame: ModelFrame, y_scores: Any, n_bins: int, threads: int) 
         mass = counts if weights is None else kept(weights) * counts
 
     def prepare(term: tuple[Variable, Vector]) -> tuple[Variable, Column]:
-        variable, vector = _with_classes(term[0], kept(term[1]))
+        # Text keeps the levels of dropped rows, as it would had it been made a factor for R.
+        variable, vector = _with_classes(*term)
+        vector = replace(vector, values=kept(vector.values))
         return variable, code_column(variable.name, vector, mass if len(mass) else None, n_bins)
 
     variable, response, y = _response(frame.terms.response, kept(frame.response[0]), y_scores)

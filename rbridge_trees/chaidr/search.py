@@ -23,7 +23,7 @@ _STEPS_PER_CELL = 10
 
 
 class Offers(NamedTuple):
-    """One predictor's, by node. A node's categories are those from `bounds[node]` up to `bounds[node + 1]`."""
+    """One predictor's, by node. A node's categories run from `bounds[node]` up to `bounds[node + 1]`."""
 
     results: NDArray[np.float64]  # As `merge_categories` fills them.
     floating: NDArray[np.bool_]

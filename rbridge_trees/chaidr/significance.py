@@ -13,7 +13,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..rlang.compiling import small_step, step
+from ..rlang.compiling import implements, small_step, step
+from .expected import expect_from_margins, fit_independence, fit_row_effects, weigh_cells
 from .sums import ZERO, plus, rounded
 from .tails import chi_squared_tail, f_tail, f_tail_ceiling
 
@@ -52,6 +53,19 @@ class Tester(NamedTuple):
     cells: Any
 
 
+# The tester's class decides which test is compiled.
+class _MeanTester(Tester):
+    """For a continuous response."""
+
+
+class _CountTester(Tester):
+    """For a nominal response without case weights."""
+
+
+class _ModelTester(Tester):
+    """For the cases whose expected counts are fitted by iteration."""
+
+
 def new_tester(
     kind: int, scores: NDArray[np.float64], width: int, most_groups: int, epsilon: float, max_iter: int
 ) -> Tester:
@@ -60,43 +74,69 @@ def new_tester(
     test = np.array([(kind, classes, width - classes, epsilon, max_iter, False, False)], _TEST)[0]
     rows, columns = np.empty(most_groups, _MARGIN), np.empty(classes, _MARGIN)
     cells = np.empty((most_groups, classes), _CELL)
-    return Tester(test, np.empty((most_groups, width)), scores, rows, columns, cells)
+    plain = kind != ROW_EFFECTS and width == classes
+    variety = _MeanTester if kind == ANOVA else _CountTester if plain else _ModelTester
+    return variety(test, np.empty((most_groups, width)), scores, rows, columns, cells)
 
 
-@step
-def run_test(tester: Tester, groups: int, exact: bool) -> tuple[float, float, float, float]:
+Result = tuple[float, float, float, float]
+_NO_EVIDENCE = (0.0, 0.0, 0.0, 1.0)
+
+
+def run_test(tester: Tester, groups: int, exact: bool) -> Result:
     """The statistic, its degrees of freedom (two, for F) and p.
 
     Without `exact`, the F test of two groups gives only an upper bound on p.
     """
-    if groups < 2:
-        return 0.0, 0.0, 0.0, 1.0
-    if tester.test.kind == ANOVA:
-        statistic, error_df = _variance_ratio(tester.totals, tester.rows, groups)
-        if error_df <= 0:
-            return 0.0, groups - 1.0, error_df, 1.0
-        p = f_tail(statistic, groups - 1.0, error_df) if exact else f_tail_ceiling(statistic, error_df)
-        return statistic, groups - 1.0, error_df, p
+    raise NotImplementedError("Only kernels run tests.")
 
-    rows, columns, cells = tester.rows, tester.columns, tester.cells
+
+@implements(run_test, _MeanTester)
+def _run_on_means(tester: Tester, groups: int, exact: bool) -> Result:
+    return _test_means(tester.totals, tester.rows, groups, exact)
+
+
+@implements(run_test, _CountTester)
+def _run_on_counts(tester: Tester, groups: int, exact: bool) -> Result:
+    return _test_counts(tester, groups)
+
+
+@implements(run_test, _ModelTester)
+def _run_on_model(tester: Tester, groups: int, exact: bool) -> Result:
+    return _test_model(tester, groups)
+
+
+@step
+def _test_means(totals: NDArray[np.float64], rows: Any, groups: int, exact: bool) -> Result:
+    statistic, error_df = _variance_ratio(totals, rows, groups)
+    if groups < 2 or error_df <= 0:
+        return 0.0, groups - 1.0, error_df, 1.0
+    p = f_tail(statistic, groups - 1.0, error_df) if exact else f_tail_ceiling(statistic, error_df)
+    return statistic, groups - 1.0, error_df, p
+
+
+@step
+def _test_counts(tester: Tester, groups: int) -> Result:
     classes, total = _lay_out(tester, groups)
-    if classes < 2:
-        return 0.0, 0.0, 0.0, 1.0
-    if tester.test.weighted or tester.test.kind == ROW_EFFECTS:
-        _weigh_cells(tester, groups, classes, total)
+    if groups < 2 or classes < 2:
+        return _NO_EVIDENCE
+    expect_from_margins(tester, groups, classes, total)
+    return _chi_squared_test(tester.test.kind, tester.cells, groups, classes)
+
+
+@step
+def _test_model(tester: Tester, groups: int) -> Result:
+    classes, total = _lay_out(tester, groups)
+    if groups < 2 or classes < 2:
+        return _NO_EVIDENCE
+    weigh_cells(tester, groups, classes, total)
     if tester.test.weighted:
-        _fit_independence(tester, groups, classes)
+        fit_independence(tester, groups, classes)
     else:
-        for i in range(groups):
-            for j in range(classes):
-                cells[i, j].expected = rows[i].total * columns[j].total / total
-    df = groups - 1.0
+        expect_from_margins(tester, groups, classes, total)
     if tester.test.kind == ROW_EFFECTS:
-        _fit_row_effects(tester, groups, classes)
-    else:
-        df *= classes - 1
-    statistic = _chi_squared(tester.test.kind, cells, groups, classes)
-    return statistic, df, 0.0, chi_squared_tail(statistic, df)
+        fit_row_effects(tester, groups, classes)
+    return _chi_squared_test(tester.test.kind, tester.cells, groups, classes)
 
 
 @small_step
@@ -143,100 +183,8 @@ def _lay_out(tester: Tester, groups: int) -> tuple[int, float]:
     return classes, total
 
 
-@step
-def _weigh_cells(tester: Tester, groups: int, classes: int, total: float) -> None:
-    """Put each cell's mean weight in `fitted`, and centre the scores."""
-    rows, columns, cells = tester.rows, tester.columns, tester.cells
-    weight, scored = ZERO, ZERO
-    for j in range(classes):
-        column_weight = ZERO
-        for i in range(groups):
-            w = tester.totals[rows[i].source, tester.test.first_weight + columns[j].source]
-            cells[i, j].fitted = w / cells[i, j].n
-            column_weight = plus(column_weight, w)
-            weight = plus(weight, w)
-        scored = plus(scored, rounded(column_weight) * tester.scores[columns[j].source])
-    for j in range(classes):
-        columns[j].score = tester.scores[columns[j].source] - rounded(scored) / rounded(weight)
-        for i in range(groups):
-            if cells[i, j].n == 0:
-                cells[i, j].fitted = rounded(weight) / total
-
-
-@step
-def _fit_independence(tester: Tester, groups: int, classes: int) -> None:
-    """Expected counts under case weights, by iterative proportional fitting."""
-    rows, columns, cells = tester.rows, tester.columns, tester.cells
-    for j in range(classes):
-        columns[j].scale = 1.0
-        for i in range(groups):
-            cells[i, j].base = cells[i, j].expected = 1 / cells[i, j].fitted
-    for _ in range(tester.test.max_iter):
-        for i in range(groups):
-            across = 0.0
-            for j in range(classes):
-                across += cells[i, j].base * columns[j].scale
-            rows[i].scale = rows[i].total / across
-        moved = 0.0
-        for j in range(classes):
-            down = 0.0
-            for i in range(groups):
-                down += cells[i, j].base * rows[i].scale
-            columns[j].scale = columns[j].total / down
-            for i in range(groups):
-                expected = cells[i, j].base * (rows[i].scale * columns[j].scale)
-                moved = max(moved, abs(expected - cells[i, j].expected))
-                cells[i, j].expected = expected
-        if moved < tester.test.epsilon or tester.test.cancelled:
-            break
-
-
-@step
-def _fit_row_effects(tester: Tester, groups: int, classes: int) -> None:
-    """Goodman's model: independence, times a slope in the classes' scores for each group."""
-    rows, columns, cells = tester.rows, tester.columns, tester.cells
-    for i in range(groups):
-        rows[i].scale = rows[i].slope = 0.0
-        for j in range(classes):
-            cells[i, j].base = -math.log(cells[i, j].fitted)
-            cells[i, j].fitted = math.exp(cells[i, j].base)
-    for _ in range(tester.test.max_iter):
-        for i in range(groups):
-            across = ZERO
-            for j in range(classes):
-                across = plus(across, cells[i, j].fitted)
-            rows[i].scale = (rows[i].scale + math.log(rows[i].total)) - math.log(rounded(across))
-        for j in range(classes):
-            down = ZERO
-            for i in range(groups):
-                down = plus(down, _cell_value(cells[i, j], rows[i], 0.0, columns[j].score))
-            columns[j].scale = math.log(columns[j].total) - math.log(rounded(down))
-        moved = 0.0
-        for i in range(groups):
-            gradient = curvature = 0.0
-            for j in range(classes):
-                z = columns[j].score
-                m = _cell_value(cells[i, j], rows[i], columns[j].scale, z)
-                gradient += (cells[i, j].n - m) * z
-                curvature += m * (z * z)
-            multiplier = 1 + gradient / curvature
-            if 0 < multiplier < math.inf:
-                rows[i].slope += math.log(multiplier)
-            for j in range(classes):
-                m = _cell_value(cells[i, j], rows[i], columns[j].scale, columns[j].score)
-                moved = max(moved, abs(m - cells[i, j].fitted))
-                cells[i, j].fitted = m
-        if moved < tester.test.epsilon or tester.test.cancelled:
-            break
-
-
 @small_step
-def _cell_value(cell: Any, row: Any, column_scale: float, score: float) -> float:
-    return math.exp((cell.base + (row.scale + column_scale)) + row.slope * score)
-
-
-@small_step
-def _chi_squared(kind: int, cells: Any, groups: int, classes: int) -> float:
+def _chi_squared_test(kind: int, cells: Any, groups: int, classes: int) -> Result:
     total = ZERO
     for j in range(classes):
         for i in range(groups):
@@ -246,4 +194,6 @@ def _chi_squared(kind: int, cells: Any, groups: int, classes: int) -> float:
                 total = plus(total, (observed - expected) * (observed - expected) / expected)
             elif observed > 0:
                 total = plus(total, 2 * observed * math.log(observed / expected))
-    return 0.0 if kind == ROW_EFFECTS and rounded(total) < 0 else rounded(total)
+    statistic = 0.0 if kind == ROW_EFFECTS and rounded(total) < 0 else rounded(total)
+    df = (groups - 1.0) * (1 if kind == ROW_EFFECTS else classes - 1)
+    return statistic, df, 0.0, chi_squared_tail(statistic, df)
