@@ -2,7 +2,6 @@ from .cart.control import RpartControl as RpartControl
 from .cart.control import rpart_control as rpart_control
 from .cart.fit import RpartFit as RpartFit
 from .cart.fitting import rpart as rpart
-from .cart.fitting import xpred_rpart as xpred_rpart
 from .cart.pruning import best_cp as best_cp
 from .cart.pruning import snip_rpart as snip_rpart
 from .chaidr.control import ChaidControl as ChaidControl
@@ -39,3 +38,10 @@ from .tables.segments import chaid_table as chaid_table
 from .tables.segments import segment_table as segment_table
 from .tables.validation import chaid_validate as chaid_validate
 from .tables.validation import validate as validate
+from .cart.fitting import CrossValidationWarning as CrossValidationWarning
+from .cart.incomplete import na_exclude as na_exclude
+from .cart.incomplete import na_fail as na_fail
+from .cart.incomplete import na_omit as na_omit
+from .cart.incomplete import na_pass as na_pass
+from .cart.incomplete import na_rpart as na_rpart
+from .cart.xpred import xpred_rpart as xpred_rpart

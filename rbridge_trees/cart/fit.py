@@ -29,7 +29,25 @@ class Training:
     where: NDArray[np.int32]  # The position, from 0, of the node in which each row ends.
     y: NDArray[np.float64] | None = None  # R's fit$y: numbers, class numbers from 1, or (time, events).
     weights: NDArray[np.float64] | None = None
-    columns: tuple[NDArray[Any], ...] | None = None  # Each predictor's `Vector.values`, if x or model is set.
+    columns: tuple[NDArray[Any], ...] | None = None  # Each predictor's `Vector.values`.
+    # Set where the columns are the caller's own memory, as they are unless `x` or `model` asks for a copy.
+    checksums: NDArray[np.uint64] | None = None
+    kept: NDArray[np.bool_] | None = None  # Among the rows that `na_action` saw, if it dropped any.
+    padded_index: pd.Index | None = None  # Those rows' index, after `na_exclude`.
+
+    def padded(self, values: Any) -> Any:
+        """A result for the training rows, with missing values for any that `na_exclude` dropped."""
+        if self.kept is None or self.padded_index is None:
+            return values
+        return (
+            values.set_axis(np.flatnonzero(self.kept))
+            .reindex(range(len(self.kept)))
+            .set_axis(self.padded_index)
+        )
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Borrowed predictors stay out of a pickle, as they stay out of R's saved fits."""
+        return vars(self) if self.checksums is None else {**vars(self), "columns": None, "checksums": None}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -49,6 +67,7 @@ class RpartFit:
     # xerror and xstd for each cp row, only where R's own are wrong; `xval_faults` says why.
     corrected_xerror: NDArray[np.float64] | None = None
     xval_faults: tuple[str, ...] = ()  # Of "asymmetric loss" and "unrouted rows".
+    snipped_importance: dict[str, float] | None = None  # R's snip.rpart keeps the whole tree's figures.
     training: Training | None = field(default=None, repr=False)
     user_method: UserMethod | None = None
 
@@ -84,7 +103,9 @@ class RpartFit:
         """Each inner node's primary split, competitors and surrogates, indexed by variable."""
         splits = self.structure.splits
         index = pd.Index(np.array(self._predictor_names, object)[splits["variable"]], name="variable")
-        return pd.DataFrame({name: splits[name] for name in ("count", "ncat", "improve", "index", "adj")}, index)
+        return pd.DataFrame(
+            {name: splits[name] for name in ("count", "ncat", "improve", "index", "adj")}, index
+        )
 
     @cached_property
     def csplit(self) -> pd.DataFrame | None:
@@ -119,13 +140,41 @@ class RpartFit:
 
         return variable_importance(self)
 
+    @cached_property
+    def probabilities(self) -> NDArray[np.float64]:
+        """A classification tree's class probabilities by node, with 0 for any last levels that never occur."""
+        values = self.structure.values
+        k = (values.shape[1] - 2) // 2
+        probabilities = np.zeros((len(values), len(self.terms.response.levels)))
+        probabilities[:, :k] = values[:, k + 1 : 2 * k + 1]
+        return probabilities
+
+    @cached_property
+    def class_labels(self) -> pd.Index:
+        """The response's own value for each class."""
+        return pd.Index(list(self.terms.response.labels or self.terms.response.levels), tupleize_cols=False)
+
+    @cached_property
+    def routing_variables(self) -> tuple[list[int], list[int]]:
+        """The positions of the predictors in primary splits, and of the others that have any split."""
+        nodes, _, splits, _ = self.structure
+        primaries = set(splits["variable"][nodes["first_split"][nodes["left"] != NO_CHILD]].tolist())
+        return sorted(primaries), sorted(set(splits["variable"].tolist()) - primaries)
+
     def training_rows(self, wanted: str) -> Training:
         """The training rows' record, or an error that says that `wanted` needs it."""
         if self.training is None:
             raise ValueError(f"{wanted} needs the training rows, which a saved model does not hold.")
         return self.training
 
-    def predict(self, newdata: Any = None, type: str | None = None, na_action: Any = None) -> Any:
+    def predict(
+        self,
+        newdata: Any = None,
+        type: str | None = None,
+        na_action: Any = None,
+        *,
+        n_jobs: int | None = None,
+    ) -> Any:
         """Predictions on `newdata`'s index, or for the training rows.
 
         `type` is "vector", "prob", "class" or "matrix", as in R, or "node" for the node number.
@@ -133,7 +182,7 @@ class RpartFit:
         """
         from .prediction import predict
 
-        return predict(self, newdata, type, na_action)
+        return predict(self, newdata, type, na_action, n_jobs)
 
     def prune(self, cp: float) -> RpartFit:
         """The tree without the splits whose complexity is `cp` or less."""
@@ -145,7 +194,7 @@ class RpartFit:
         """The "usual", "pearson" or "deviance" residual of each training row."""
         from .residuals import residuals
 
-        return residuals(self, type)
+        return self.training_rows("residuals()").padded(residuals(self, type))
 
     def summary(self, *args: Any, **options: Any) -> Any:
         """R's `summary(fit, cp, digits, file)`."""

@@ -6,6 +6,7 @@ and run without Numba's reference counting, so they cannot allocate: callers pas
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import hashlib
 import sys
@@ -27,10 +28,8 @@ _PACKAGE = Path(__file__).parents[1]
 def kernel(function: F) -> F:
     """Compile a function that Python calls, on first use, and keep it on disk where that is possible."""
     dispatcher = numba.njit(**_OPTIONS)(function)
-    try:
-        dispatcher._cache = _FolderCache(function)
-    except RuntimeError:  # No folder is writable: compile in each process.
-        pass
+    with contextlib.suppress(RuntimeError):  # No folder is writable: compile in each process.
+        dispatcher._cache = _SubpackageCache(function)
     return cast(F, dispatcher)
 
 
@@ -44,7 +43,12 @@ def small_step(function: F) -> F:
     return cast(F, numba.njit(**_INNER_OPTIONS, forceinline=True)(function))
 
 
-def implements(operation: Callable[..., Any], *owners: type) -> Callable[[F], F]:
+def view_step(function: F) -> F:
+    """A `small_step` that returns part of an array, which Numba allows only once it is pasted into its caller."""
+    return cast(F, numba.njit(**_INNER_OPTIONS, inline="always")(function))
+
+
+def implements(operation: Callable[..., Any], *owners: type, inline: bool = True) -> Callable[[F], F]:
     """Make a function the `operation` that kernels run when its first argument is one of these NamedTuples.
 
     The choice is made while compiling, so a kernel holds only the code of the type that it was called with.
@@ -55,23 +59,23 @@ def implements(operation: Callable[..., Any], *owners: type) -> Callable[[F], F]
         def choose(first: Any, *rest: Any) -> F | None:
             return function if getattr(first, "instance_class", None) in owners else None
 
-        overload(operation, jit_options={**_INNER_OPTIONS, "forceinline": True}, strict=False)(choose)
+        overload(operation, jit_options={**_INNER_OPTIONS, "forceinline": inline}, strict=False)(choose)
         return function
 
     return register
 
 
-class _FolderCache(caching.FunctionCache):
+class _SubpackageCache(caching.FunctionCache):
     """Numba's cache, keyed also on the kernel's whole subpackage: alone, it misses edits to a callee's file."""
 
     def _index_key(self, signature: Any, codegen: Any) -> Any:
-        folder = Path(self._py_func.__code__.co_filename).parent
-        return (*super()._index_key(signature, codegen), _source_digest(folder))
+        subpackage = self._py_func.__module__.removeprefix(f"{_PACKAGE.name}.").split(".")[0]
+        return (*super()._index_key(signature, codegen), _source_digest(subpackage))
 
 
 @functools.cache
-def _source_digest(folder: Path) -> str:
-    sources = (path.read_bytes() for path in sorted(folder.glob("*.py")))
+def _source_digest(subpackage: str) -> str:
+    sources = (path.read_bytes() for path in sorted((_PACKAGE / subpackage).rglob("*.py")))
     return hashlib.sha256(b"".join(text for text in sources if b"compiling import" in text)).hexdigest()
 
 

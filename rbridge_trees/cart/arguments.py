@@ -1,0 +1,148 @@
+"""Checking rpart's rows, weights and costs, and writing its call as R would show it."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from ..rlang.arguments import number, suggestion
+from ..rlang.deparse import quote_name, quote_text
+from ..rlang.formats import as_character
+from ..rlang.model_frame import ModelFrame
+from ..rlang.terms import Terms
+from .control import RpartControl, rpart_control
+from .incomplete import Mask, rows_to_keep
+from .methods.interface import Floats, Response
+from .search.levels import MAX_SUBSET_LEVELS
+
+MAX_ROWS = 2**31 - 1
+_DEFAULT_CONTROL = rpart_control()
+
+
+def complete_rows(frame: ModelFrame, action: str) -> Mask | None:
+    """The rows to fit, or None for all. Every variable that the call mentions counts, as in R."""
+    terms = frame.terms
+    if not terms.predictors:
+        raise ValueError(f"The formula {terms.formula} has no predictors.")
+    if frame.n_rows > MAX_ROWS:
+        raise ValueError(f"The data has {frame.n_rows:,} rows; at most {MAX_ROWS:,} are supported.")
+    response = [(terms.response.name, column.missing()) for column in frame.response]
+    numbers = {**frame.per_row, **({} if frame.offset is None else {"offset": frame.offset})}
+    others = itertools.chain(
+        ((name, np.isnan(values)) for name, values in numbers.items()),
+        (
+            (variable.name, vector.missing())
+            for variable, vector in zip(terms.predictors, frame.predictors, strict=True)
+        ),
+        (("A column removed by the formula", vector.missing()) for vector in frame.removed),
+    )
+    if action == "na_pass" and any(missing.any() for _, missing in response):
+        raise ValueError(f"The response {terms.response.name} has missing values, which na_pass would keep.")
+    kept = rows_to_keep(action, response, others)
+    if kept is not None and not kept.any():
+        raise ValueError(
+            f"No rows are left: each lacks {terms.response.name} or the predictors that {action} asks for."
+        )
+    return kept
+
+
+def checked_weights(frame: ModelFrame) -> Floats | None:
+    weights = frame.per_row.get("weights")
+    if weights is None:
+        return None
+    for fault, wrong in (
+        ("missing", np.isnan(weights)),
+        ("negative", weights < 0),
+        ("infinite", np.isinf(weights)),
+    ):
+        if wrong.any():
+            raise ValueError(
+                f"weights has {wrong.sum()} {fault} values, the first in row {frame.index[wrong][0]!r}."
+            )
+    if not weights.any():
+        raise ValueError("All the weights are 0.")
+    return np.array(weights)
+
+
+def checked_cost(cost: Any, terms: Terms) -> tuple[float, ...] | None:
+    """One cost for each predictor, from a sequence, or a dict or Series by name in which 1 is the default."""
+    if cost is None:
+        return None
+    names = [variable.name for variable in terms.predictors]
+    if isinstance(cost, Mapping) or (
+        hasattr(cost, "keys") and all(isinstance(key, str) for key in cost.keys())
+    ):
+        for name in dict(cost):
+            if name not in names:
+                raise ValueError(f"cost names {name!r}, which is not a predictor.{suggestion(name, names)}")
+        cost = [cost.get(name, 1) for name in names]
+    costs = tuple([number("Each cost", value) for value in np.ravel(cost).tolist()])
+    if len(costs) != len(names):
+        raise ValueError(f"cost has {len(costs)} values, but the formula has {len(names)} predictors.")
+    if not all(0 < value < np.inf for value in costs):
+        raise ValueError("Each cost must be above 0 and finite.")
+    return costs
+
+
+def most_subset_levels(frame: ModelFrame, response: Response) -> int:
+    """The most levels whose every subset a search must try. Refuses a factor that would take too long."""
+    most = 0
+    for variable, vector in zip(frame.terms.predictors, frame.predictors, strict=True):
+        if response.searches_subsets and variable.has_levels and variable.kind != "ordered":
+            present = len(variable.levels)
+            if present > MAX_SUBSET_LEVELS:
+                codes = vector.values if response.weights is None else vector.values[response.weights > 0]
+                present = int(np.count_nonzero(np.bincount(codes + 1)[1:]))
+            if present > MAX_SUBSET_LEVELS:
+                raise ValueError(
+                    f"{variable.name!r} has {present} levels. With three or more classes every subset of them is "
+                    f"tried, so at most {MAX_SUBSET_LEVELS} are supported. Group the rare levels, make the "
+                    "column ordered or numeric, or leave it out."
+                )
+            most = max(most, present)
+    return most
+
+
+def r_call(formula: str, control: RpartControl, **given: Any) -> str:
+    """The call in R's syntax. A value with an entry for each row is shown by its argument's name."""
+    changed = {name: control[name] for name in control.__slots__ if control[name] != _DEFAULT_CONTROL[name]}
+    if control.minbucket == round(control.minsplit / 3):
+        changed.pop("minbucket", None)
+    else:
+        changed = {"minsplit": control.minsplit, "minbucket": control.minbucket} | changed
+    shown = [f"formula = {formula}", "data = data", *_arguments(given)]
+    if changed:
+        shown.append(f"control = rpart.control({', '.join(_arguments(changed))})")
+    return f"rpart({', '.join(shown)})"
+
+
+def _arguments(given: Mapping[str, Any]) -> list[str]:
+    return [
+        f"{quote_name(str(name).replace('na_action', 'na.action'))} = {_r_value(str(name), value)}"
+        for name, value in given.items()
+        if value is not None
+    ]
+
+
+def _r_value(name: str, value: Any) -> str:
+    if name in ("weights", "subset"):
+        return quote_name(value) if isinstance(value, str) else name
+    if isinstance(value, str):
+        return value.replace("_", ".") if name == "na_action" else quote_text(value)
+    if isinstance(value, Mapping) and name != "method":
+        return f"list({', '.join(_arguments(value))})"
+    try:
+        numbers = np.asarray(value, float)
+    except (TypeError, ValueError):
+        return quote_name(name)
+    listed = "" if numbers.size > 400 else ", ".join(map(as_character, numbers.ravel().tolist()))
+    if numbers.ndim == 0:
+        return listed
+    if name == "xval" or not listed:
+        return quote_name(name)
+    return (
+        f"c({listed})" if numbers.ndim == 1 else f"matrix(c({listed}), nrow = {len(numbers)}, byrow = TRUE)"
+    )

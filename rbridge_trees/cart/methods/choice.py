@@ -1,0 +1,90 @@
+"""Choosing the method, and checking the response for it."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ...rlang import libm
+from ...rlang.arguments import match_arg
+from ...rlang.factors import as_factor
+from ...rlang.model_frame import ModelFrame
+from ...rlang.terms import Terms
+from ...rlang.vectors import Vector
+from .anova import AnovaResponse
+from .classes import ClassResponse
+from .interface import Floats, Response
+from .poisson import PoissonResponse
+from .survival import rescaled_time
+from .user import UserResponse
+
+METHODS = ("anova", "poisson", "class", "exp")
+
+
+def choose_response(
+    frame: ModelFrame, method: Any, parms: Any, weights: Floats | None
+) -> tuple[Response, Terms]:
+    """The response set up for the method, and the terms with the classes of a classification tree."""
+    terms, name, columns = frame.terms, frame.terms.response.name, frame.response
+    if frame.offset is not None and not np.isfinite(frame.offset).all():
+        raise ValueError(
+            "The offset has missing or infinite values. Drop those rows, or use na_action='na_omit'."
+        )
+    if method is not None and not isinstance(method, str):
+        y = np.column_stack([_numbers(column, name, text_too=True) for column in columns])
+        return UserResponse.start(method, y, frame.offset, parms, weights), terms
+    method = _default_method(frame) if method is None else match_arg("method", method, METHODS)
+    if len(columns) > (1 if method in ("anova", "class") else 2):
+        raise ValueError(
+            f"The response {name} has {len(columns)} columns, too many for method {method!r}. "
+            "For several responses at once, write a method: see the manual's page on user-written methods."
+        )
+    if method == "class":
+        if frame.offset is not None:
+            raise ValueError("A classification tree cannot have an offset. Remove it from the formula.")
+        if not columns[0].has_levels:
+            _numbers(columns[0], name)
+        classes = as_factor(columns[0])
+        described = replace(terms.response, kind=classes.kind, levels=classes.levels, labels=classes.labels)
+        return ClassResponse(classes.values, classes.levels, weights, parms), replace(
+            terms, response=described
+        )
+
+    *time, y = (_numbers(column, name) for column in columns)
+    if method == "anova":
+        return AnovaResponse(y if frame.offset is None else y - frame.offset, weights), terms
+    exposure = time[0] if time else np.ones(len(y))
+    if not (exposure > 0).all():
+        raise ValueError(f"The times in {name} must be above 0; the least is {exposure.min():g}.")
+    if (y < 0).any():
+        raise ValueError(f"The event counts in {name} cannot be negative; the least is {y.min():g}.")
+    if method == "exp":
+        if frame.response_form != "surv":
+            raise ValueError(f"Method 'exp' needs a response written as Surv(time, status), not {name}.")
+        if not y.any():
+            raise ValueError(f"{name} has no events, so there is no hazard to model.")
+        exposure = rescaled_time(exposure, y)
+    if frame.offset is not None:
+        exposure = exposure * libm.apply("exp", frame.offset)
+    return PoissonResponse(method, exposure, y, weights, parms), terms
+
+
+def _default_method(frame: ModelFrame) -> str:
+    if frame.response_form == "surv":
+        return "exp"
+    if frame.response[0].has_levels:
+        return "class"
+    return "poisson" if len(frame.response) > 1 else "anova"
+
+
+def _numbers(column: Vector, name: str, text_too: bool = False) -> Floats:
+    """A copy of the values. As in R, a factor stands for its level numbers."""
+    if column.kind == "character" and not text_too:
+        raise TypeError(f"The response {name} is text, which needs method='class', or converting to numbers.")
+    if column.has_levels:
+        return column.values + 1.0
+    if not np.isfinite(column.values).all():
+        raise ValueError(f"The response {name} has infinite values. Drop those rows, or set them to missing.")
+    return np.array(column.values)

@@ -1,0 +1,287 @@
+"""Classification trees: the Gini index or information, with priors and losses."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...rlang.arguments import match_arg
+from ...rlang.compiling import implements, small_step
+from . import interface as op
+from .interface import (
+    AMOUNTS,
+    MASS,
+    MOVED,
+    REST,
+    SWING,
+    Cases,
+    Floats,
+    Outlook,
+    Positions,
+    Response,
+    weight_at,
+)
+from .parms import named_parms
+from .sums import extended_sum, plain_sum
+
+MAX_CLASSES = 10_000
+_CRITERIA = ("gini", "information")
+
+
+class Classes(NamedTuple):
+    cases: Cases
+    altered_prior: Floats  # Weights each class in a search, so that losses shape the splits.
+    risk_weight: Floats  # Each class's prior over its share of the data.
+    loss: Floats  # [true, predicted]
+    information: bool
+
+
+class ClassResponse(Response):
+    name = "class"
+
+    def __init__(
+        self, codes: NDArray[Any], levels: Sequence[str], weights: Floats | None, parms: Any
+    ) -> None:
+        k = int(codes.max()) + 1
+        if k > MAX_CLASSES:
+            raise ValueError(
+                f"The response has {k:,} classes, and at most {MAX_CLASSES:,} are supported. "
+                "If it is a quantity, make it numeric and use method='anova'."
+            )
+        super().__init__(codes.astype(np.uint16), weights)
+        self.n_channels, self.n_values, self.searches_subsets = k, k + 1, k > 2
+
+        plain_weights = np.bincount(codes, weights).astype(float)
+        self._class_weights = plain_weights if weights is None else _extended_class_weights(codes, weights, k)
+        total = len(codes) if weights is None else plain_sum(weights)
+        given = named_parms(parms, ("prior", "loss", "split"))
+        if "prior" in given:
+            prior = _checked_prior(given["prior"], levels, k)
+        else:
+            prior = self._class_weights / extended_sum(self._class_weights)
+        loss = _checked_loss(given["loss"], len(levels), k) if "loss" in given else 1 - np.eye(k)
+        split = given.get("split", 1)
+        split = (
+            split if split in (1, 2) else 1 + _CRITERIA.index(match_arg("parms['split']", split, _CRITERIA))
+        )
+        self.parms = {"prior": prior, "loss": loss, "split": int(split)}
+
+        expected_loss = loss * prior[:, None]
+        occurs, share = plain_weights > 0, plain_weights / total
+        altered = np.cumsum(expected_loss, axis=1)[:, -1].copy()
+        np.divide(altered, (plain_sum(expected_loss.ravel()) or 1.0) * share, out=altered, where=occurs)
+        self._prior, self._loss, self._altered, self._information = prior, loss, altered, bool(split == 2)
+        self._risk_weight = np.divide(prior, share, out=prior.copy(), where=occurs)
+        self._least_altered = float(altered[occurs].min())
+
+    def kernel_form(self, cases: Cases) -> Classes:
+        return Classes(cases, self._altered, self._risk_weight, self._loss, self._information)
+
+    def corrected_form(self, cases: Cases) -> Classes | None:
+        if (self._loss == self._loss.T).all():
+            return None
+        return self.kernel_form(cases)._replace(loss=self._loss.T.copy())
+
+    def least_mass(self) -> float:
+        return super().least_mass() * self._least_altered
+
+    def reported_y(self) -> Floats:
+        return self.y + 1.0
+
+    def reported_values(self, values: Floats) -> Floats:
+        weights = values[:, 1:]
+        scaled = weights * (self._prior / np.maximum(1, self._class_weights))
+        with np.errstate(invalid="ignore"):
+            probabilities = scaled / scaled.sum(axis=1, keepdims=True, dtype=np.longdouble).astype(float)
+        return np.concatenate(
+            [values, probabilities, self._reach(values) / self._class_weights.sum()], axis=1
+        )
+
+    def held_out_values(self, values: Floats) -> Floats:
+        return np.concatenate([values, self._reach(values)], axis=1)
+
+    def _reach(self, values: Floats) -> Floats:
+        """Each node's weight under the prior."""
+        return (values[:, 1:] * self._risk_weight).sum(axis=1, keepdims=True)
+
+
+def _extended_class_weights(codes: NDArray[Any], weights: Floats, k: int) -> Floats:
+    totals = np.zeros(k, np.longdouble)
+    np.add.at(totals, codes, weights.astype(np.longdouble))
+    return totals.astype(float)
+
+
+def _numbers(name: str, values: Any) -> Floats:
+    try:
+        numbers = np.array(values, float, order="C")
+    except (TypeError, ValueError):
+        raise TypeError(f"parms['{name}'] must hold numbers only, not {values!r}.") from None
+    if not (np.isfinite(numbers) & (numbers >= 0)).all():
+        raise ValueError(f"parms['{name}'] must be finite and not negative.")
+    return numbers
+
+
+def _checked_prior(given: Any, levels: Sequence[str], k: int) -> Floats:
+    if isinstance(given, Mapping):
+        by_level = {
+            str(label).lower() if isinstance(label, bool) else str(label): p for label, p in given.items()
+        }
+        given = [by_level.get(level, by_level.get(level.lower())) for level in levels[:k]]
+        if None in given or len(by_level) != k:
+            raise ValueError(f"parms['prior'] must name each class once: {', '.join(levels[:k])}.")
+    prior = _numbers("prior", given)
+    if prior.shape != (k,):
+        raise ValueError(
+            f"parms['prior'] needs one number for each of the {k} classes: {', '.join(levels[:k])}."
+        )
+    if not math.isclose(prior.sum(), 1, abs_tol=1e-8):
+        raise ValueError(f"parms['prior'] must sum to 1, not {prior.sum():.10g}.")
+    return prior
+
+
+def _checked_loss(given: Any, n_levels: int, k: int) -> Floats:
+    loss = _numbers("loss", given)
+    if loss.shape not in ((k, k), (n_levels, n_levels)):
+        raise ValueError(
+            f"parms['loss'] must be a {k} by {k} matrix, with a row for each true class and a column "
+            f"for each predicted class; it has shape {loss.shape}."
+        )
+    loss = loss[:k, :k].copy()
+    if loss.diagonal().any():
+        raise ValueError("parms['loss'] must have zeros on its diagonal: a right prediction costs nothing.")
+    if k > 1 and not loss.any(axis=1).all():
+        raise ValueError(
+            "parms['loss'] has a row of zeros: each class must have some loss when it is missed."
+        )
+    return loss
+
+
+@implements(op.describe, Classes)
+def _describe(method: Classes, order: Positions, is_root: bool, values: Floats) -> tuple[float, float]:
+    cases, class_weights = method.cases, values[1:]
+    weight, risk = 0.0, np.inf
+    for k in range(len(class_weights)):
+        class_weights[k] = 0.0
+    for position in order:
+        class_weights[cases.y[position]] += weight_at(cases, position)
+        weight += weight_at(cases, position)
+    for predicted in range(len(class_weights)):
+        cost = 0.0
+        for true in range(len(class_weights)):
+            cost += class_weights[true] * method.loss[true, predicted] * method.risk_weight[true]
+        if predicted == 0 or cost < risk:
+            risk, values[0] = cost, predicted + 1
+    return weight, risk
+
+
+@implements(op.error, Classes)
+def _error(method: Classes, row: int, values: Floats) -> float:
+    true = method.cases.y[row]
+    return (
+        method.risk_weight[true] * method.loss[np.int64(values[0]) - 1, true]
+    )  # R reads the matrix transposed.
+
+
+@implements(op.outlook, Classes)
+def _outlook(method: Classes, values: Floats, weight: float, risk: float) -> Outlook:
+    mass = 0.0
+    for k in range(len(method.altered_prior)):
+        mass += method.altered_prior[k] * values[k + 1]
+    return Outlook(0.0, 0.0, mass, 0.0, 64 * mass)
+
+
+@implements(op.gain_per_improvement, Classes)
+def _gain_per_improvement(method: Classes, risk: float) -> float:
+    return 1.0
+
+
+@implements(op.channels, Classes)
+def _channels(method: Classes) -> int:
+    return len(method.altered_prior)
+
+
+@implements(op.channel_scale, Classes)
+def _channel_scale(method: Classes, channel: int) -> float:
+    return method.altered_prior[channel]
+
+
+@implements(op.is_logarithmic, Classes)
+def _is_logarithmic(method: Classes) -> bool:
+    return method.information
+
+
+@implements(op.parts, Classes)
+def _parts(method: Classes, position: Any, centre: float) -> tuple[int, float, float]:
+    k, weight = method.cases.y[position], weight_at(method.cases, position)
+    return k, weight, method.altered_prior[k] * weight
+
+
+@implements(op.recentre, Classes)
+def _recentre(method: Classes, mass: float) -> float:
+    return 0.0
+
+
+@implements(op.unsplit_score, Classes)
+def _unsplit_score(method: Classes, mass: float) -> float:
+    impurity = 0.0
+    for k in range(len(method.altered_prior)):
+        impurity += mass * _impurity(_share(method, k, REST, mass), method.information)
+    return -impurity
+
+
+@implements(op.score, Classes)
+def _score(method: Classes, moved_mass: float, rest_mass: float) -> float:
+    impurity = 0.0
+    for k in range(len(method.altered_prior)):
+        impurity += moved_mass * _impurity(_share(method, k, MOVED, moved_mass), method.information)
+        impurity += rest_mass * _impurity(_share(method, k, REST, rest_mass), method.information)
+    return -impurity
+
+
+@implements(op.moved_go_left, Classes)
+def _moved_go_left(method: Classes, moved_mass: float, rest_mass: float, by_level: bool) -> bool:
+    moved_mean = rest_mean = 0.0
+    for k in range(len(method.altered_prior)):
+        moved_mean += _share(method, k, MOVED, moved_mass) * k
+        rest_mean += _share(method, k, REST, rest_mass) * k
+    return moved_mean < rest_mean
+
+
+@implements(op.level_rank, Classes)
+def _level_rank(method: Classes, amount: float, mass: float) -> float:
+    return amount / mass
+
+
+@implements(op.sum_block, Classes)
+def _sum_block(method: Classes, order: Positions, view: Outlook, sums: Floats) -> None:
+    class_weights, mass = sums[AMOUNTS:], 0.0
+    for k in range(len(class_weights)):
+        class_weights[k] = 0.0
+    for position in order:
+        class_weights[method.cases.y[position]] += weight_at(method.cases, position)
+    for k in range(len(class_weights)):
+        mass += method.altered_prior[k] * class_weights[k]
+    sums[MASS], sums[SWING] = mass, 0.0
+
+
+@implements(op.swing, Classes)
+def _swing(
+    method: Classes, channel: int, amount: float, mass: float, spread: float, rate: float, usual: float
+) -> float:
+    return amount + rate * (mass - 2 * method.altered_prior[channel] * amount)
+
+
+@small_step
+def _share(method: Classes, k: int, group: int, mass: float) -> float:
+    return method.altered_prior[k] * method.cases.tally[k, group] / mass
+
+
+@small_step
+def _impurity(share: float, information: bool) -> float:
+    if information:
+        return 0.0 if share == 0 else -share * math.log(share)
+    return share * (1 - share)

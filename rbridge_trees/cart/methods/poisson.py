@@ -1,0 +1,139 @@
+"""Event-rate trees: the Poisson deviance, with rates shrunk towards the root's."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...rlang.arguments import match_arg, number
+from ...rlang.compiling import implements, small_step
+from . import interface as op
+from .interface import MOVED, REST, Cases, Floats, Outlook, Positions, Response, weight_at
+from .parms import named_parms
+
+_RATE, _EVENTS, _TIME = 0, 1, 2  # A node's values.
+_ERRORS = ("deviance", "sqrt")
+
+
+class Poisson(NamedTuple):
+    cases: Cases
+    prior_events: float
+    prior_time: Floats  # One number, taken anew at each tree's root.
+    square_root_error: bool
+
+
+class PoissonResponse(Response):
+    n_values = 3
+
+    def __init__(self, name: str, time: Floats, events: Floats, weights: Floats | None, parms: Any) -> None:
+        super().__init__(events, weights)
+        self.name, self.time = name, time
+        given = named_parms(
+            parms if isinstance(parms, Mapping | None) else {"shrink": parms}, ("shrink", "method")
+        )
+        error = given.get("method", 1)
+        self._error = (
+            error if error in (1, 2) else 1 + _ERRORS.index(match_arg("parms['method']", error, _ERRORS))
+        )
+        self._shrink = number("parms['shrink']", given.get("shrink", 2 - self._error), least=0)
+        self.parms = {"shrink": self._shrink, "method": int(self._error)}
+
+    def kernel_form(self, cases: Cases) -> Poisson:
+        prior_events = 1 / (self._shrink * self._shrink) if self._shrink > 0 else 0.0
+        return Poisson(cases, prior_events, np.zeros(1), bool(self._error == 2))
+
+    def least_mass(self) -> float:
+        return super().least_mass() * float(self.time.min())
+
+    def reported_y(self) -> Floats:
+        return np.column_stack([self.time, self.y])
+
+    def reported_values(self, values: Floats) -> Floats:
+        return values[:, :_TIME].copy()
+
+
+@implements(op.describe, Poisson)
+def _describe(method: Poisson, order: Positions, is_root: bool, values: Floats) -> tuple[float, float]:
+    cases = method.cases
+    events = time = weight = deviance = 0.0
+    for position in order:
+        events += cases.y[position] * weight_at(cases, position)
+        time += cases.time[position] * weight_at(cases, position)
+        weight += weight_at(cases, position)
+    if is_root:
+        method.prior_time[0] = method.prior_events / (events / time) if method.prior_events else 0.0
+    rate = (events + method.prior_events) / (time + method.prior_time[0])
+    for position in order:
+        count, expected = cases.y[position], rate * cases.time[position]
+        row_weight = weight_at(cases, position)
+        deviance -= (expected - count) * row_weight
+        if count > 0 and row_weight > 0:
+            deviance += (count * math.log(expected / count)) * row_weight
+    values[_RATE], values[_EVENTS], values[_TIME] = rate, events, time
+    return weight, -2 * deviance
+
+
+@implements(op.error, Poisson)
+def _error(method: Poisson, row: int, values: Floats) -> float:
+    count, expected = method.cases.y[row], values[_RATE] * method.cases.time[row]
+    if method.square_root_error:
+        residual = math.sqrt(count) - math.sqrt(expected)
+        return residual * residual
+    return -2 * (count - expected + (count * math.log(expected / count) if count > 0 else 0.0))
+
+
+@implements(op.outlook, Poisson)
+def _outlook(method: Poisson, values: Floats, weight: float, risk: float) -> Outlook:
+    events, time = values[_EVENTS], values[_TIME]
+    return Outlook(0.0, events / time, time, 0.0, 64 * events + abs(_log_likelihood(events, time)))
+
+
+@implements(op.gain_per_improvement, Poisson)
+def _gain_per_improvement(method: Poisson, risk: float) -> float:
+    return 0.5
+
+
+@implements(op.is_logarithmic, Poisson)
+def _is_logarithmic(method: Poisson) -> bool:
+    return True
+
+
+@implements(op.parts, Poisson)
+def _parts(method: Poisson, position: Any, centre: float) -> tuple[int, float, float]:
+    weight = weight_at(method.cases, position)
+    return 0, method.cases.y[position] * weight, method.cases.time[position] * weight
+
+
+@implements(op.recentre, Poisson)
+def _recentre(method: Poisson, mass: float) -> float:
+    return 0.0
+
+
+@implements(op.unsplit_score, Poisson)
+def _unsplit_score(method: Poisson, mass: float) -> float:
+    return _log_likelihood(method.cases.tally[0, REST], mass)
+
+
+@implements(op.score, Poisson)
+def _score(method: Poisson, moved_mass: float, rest_mass: float) -> float:
+    tally = method.cases.tally
+    return _log_likelihood(tally[0, MOVED], moved_mass) + _log_likelihood(tally[0, REST], rest_mass)
+
+
+@implements(op.moved_go_left, Poisson)
+def _moved_go_left(method: Poisson, moved_mass: float, rest_mass: float, by_level: bool) -> bool:
+    return method.cases.tally[0, MOVED] / moved_mass < method.cases.tally[0, REST] / rest_mass
+
+
+@implements(op.level_rank, Poisson)
+def _level_rank(method: Poisson, amount: float, mass: float) -> float:
+    return -amount / mass
+
+
+@small_step
+def _log_likelihood(events: float, time: float) -> float:
+    rate = events / time
+    return events * math.log(rate) if rate > 0 else 0.0

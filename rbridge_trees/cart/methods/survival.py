@@ -1,0 +1,54 @@
+"""Method "exp": survival times rescaled so that the overall hazard is 1, ready for the Poisson method."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ...rlang.compiling import kernel
+from .interface import Floats
+
+_MOST_INTERVALS = 1000
+
+
+def rescaled_time(time: Floats, status: Floats) -> Floats:
+    """Each row's cumulative hazard, under a rate that is constant between event times."""
+    breaks = np.concatenate([[0.0], _event_times(time, status)[:-1], [time.max()]])
+    lengths = np.diff(breaks)
+    interval = np.searchsorted(breaks, time) - 1
+    stay = time - breaks[interval]
+
+    ending = np.bincount(interval, minlength=len(lengths))
+    part_stays = np.zeros(len(lengths), np.longdouble)
+    np.add.at(part_stays, interval, stay.astype(np.longdouble))
+    exposure = lengths * (len(time) - ending.cumsum()) + part_stays.astype(float)
+    rates = np.bincount(interval, status, len(lengths)) / exposure
+    hazard = np.concatenate([[0.0], (rates * lengths).cumsum(dtype=np.longdouble).astype(float)])
+
+    before, after = hazard[interval], hazard[interval + 1]
+    between = before + (after - before) * (stay / lengths[interval])
+    return np.where(time == breaks[interval + 1], after, between)
+
+
+def _event_times(time: Floats, status: Floats) -> Floats:
+    times = np.unique(time[status == 1])
+    n = len(times)
+    times = times[: _drop_close(times, np.finfo(float).eps * (times[3 * n // 4] - times[n // 4]))]
+    return _quantiles(times) if len(times) > _MOST_INTERVALS else times
+
+
+@kernel
+def _drop_close(times: Floats, gap: float) -> int:
+    kept = 1
+    for i in range(1, len(times)):
+        if times[i] - times[kept - 1] > gap:
+            times[kept] = times[i]
+            kept += 1
+    return kept
+
+
+def _quantiles(ordered: Floats) -> Floats:
+    """Evenly spaced quantiles with the arithmetic of R's default type, which NumPy's rounds differently."""
+    place = 1 + (len(ordered) - 1) * (np.arange(_MOST_INTERVALS + 1) / _MOST_INTERVALS)
+    low, high = ordered[np.floor(place).astype(int) - 1], ordered[np.ceil(place).astype(int) - 1]
+    fraction = place - np.floor(place)
+    return np.where(low == high, low, (1 - fraction) * low + fraction * high)

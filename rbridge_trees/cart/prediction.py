@@ -1,0 +1,128 @@
+"""Sending new rows down a fitted tree."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ..rlang.arguments import match_arg
+from ..rlang.compiling import kernel
+from ..rlang.new_data import categorical, encode
+from ..rlang.table import as_table
+from ..rlang.threads import map_on_threads, thread_count
+from .fit import RpartFit
+from .incomplete import action_name, rows_to_keep
+from .records import ABSENT, LEFT, NO_CHILD, RIGHT, Structure
+from .routing import follow_surrogates, is_placed, side_of
+
+_TYPES = ("vector", "prob", "class", "matrix", "node")
+_BATCH = 8192  # Rows whose values are gathered together, few enough to stay in cache.
+_TASK = 16 * _BATCH
+
+
+def predict(fit: RpartFit, newdata: Any, kind: str | None, na_action: Any, n_jobs: int | None = None) -> Any:
+    is_classifier = fit.method == "class"
+    kind = ("prob" if is_classifier else "vector") if kind is None else match_arg("type", kind, _TYPES)
+    if kind in ("prob", "class") and not is_classifier:
+        raise ValueError(
+            f"type={kind!r} needs a classification tree, and this one's method is {fit.method!r}."
+        )
+    predictions = _predictions(fit, kind, *node_positions(fit, newdata, na_action, n_jobs))
+    return predictions if newdata is not None else fit.training_rows("").padded(predictions)
+
+
+def node_positions(
+    fit: RpartFit, newdata: Any = None, na_action: Any = None, n_jobs: int | None = None
+) -> tuple[pd.Index, NDArray[np.int32]]:
+    """The rows' index, and the position among the nodes at which each row ends."""
+    if newdata is None:
+        training = fit.training_rows("Predicting without new data")
+        return training.index, training.where
+    table, variables = as_table(newdata), fit.terms.predictors
+    index, columns = table.index, encode(variables, table, unknown="error")
+    if na_action is not None:
+        missing = (
+            (variable.name, column < 0 if variable.has_levels else np.isnan(column))
+            for variable, column in zip(variables, columns, strict=True)
+        )
+        if (kept := rows_to_keep(action_name(na_action, "na_pass"), (), missing)) is not None:
+            index, columns = index[kept], [column[kept] for column in columns]
+
+    ends = np.zeros(len(index), np.int32)
+    starts = range(0, len(index), _TASK) if len(fit.structure.splits) else range(0)
+    threads = thread_count(n_jobs) if len(starts) > 1 else 0
+    map_on_threads(lambda start: _route(fit, columns, start, ends), starts, threads, label="Predicting")
+    return index, ends
+
+
+def _route(fit: RpartFit, columns: Sequence[NDArray[Any]], start: int, ends: NDArray[np.int32]) -> None:
+    stop = min(start + _TASK, len(ends))
+    x = np.empty((len(columns), min(_BATCH, stop - start)))
+    travelling = np.empty(x.shape[1], np.uint32)
+    for first in range(start, stop, _BATCH):
+        rows = slice(first, min(first + _BATCH, stop))
+        # The surrogates' values are gathered only for a batch in which some row needs them.
+        for have_surrogates, needed in enumerate(fit.routing_variables):
+            for j in needed:
+                values = columns[j][rows]
+                x[j, : len(values)] = (
+                    values if values.dtype.kind == "f" else np.where(values < 0, np.nan, values)
+                )
+            if _descend(
+                fit.structure, x, fit.control.usesurrogate, bool(have_surrogates), travelling, ends[rows]
+            ):
+                break
+
+
+@kernel
+def _descend(
+    tree: Structure,
+    x: NDArray[np.float64],
+    usesurrogate: int,
+    have_surrogates: bool,
+    travelling: Any,
+    ends: Any,
+) -> bool:
+    """Move all rows down a level at a time, so that their steps overlap. False if surrogates are wanted."""
+    nodes, splits, count = tree.nodes, tree.splits, len(ends)
+    for row in range(count):
+        travelling[row], ends[row] = row, 0
+    while count:
+        still = np.uint64(0)
+        for row in travelling[:count]:
+            node = nodes[np.uint64(ends[row])]
+            primary = splits[np.uint64(node.first_split)]
+            side = side_of(primary, tree.csplit, x[np.uint64(primary.variable), row])
+            if not is_placed(side):
+                if usesurrogate and not have_surrogates:
+                    return False
+                side = follow_surrogates(node, splits, tree.csplit, x, row)[0] if usesurrogate else ABSENT
+                lead = nodes[node.left].n - nodes[node.right].n
+                if side == ABSENT and usesurrogate == 2 and lead != 0:
+                    side = LEFT if lead > 0 else RIGHT
+                if side == ABSENT:
+                    continue
+            child = node.left + (node.right - node.left) * (side >> 1)  # LEFT is 1 and RIGHT 3.
+            ends[row], travelling[still] = child, row
+            still += np.uint64(nodes[np.uint64(child)].left != NO_CHILD)
+        count = np.int64(still)
+    return True
+
+
+def _predictions(fit: RpartFit, kind: str, index: pd.Index, positions: NDArray[np.int32]) -> Any:
+    nodes, values, _, _ = fit.structure
+    response = fit.terms.response
+    if kind == "node":
+        return pd.Series(nodes["number"].take(positions), index, name="node", copy=False)
+    if kind == "class":
+        codes = (values[:, 0] - 1).astype(np.int16).take(positions)
+        return pd.Series(categorical(response, codes), index, name=response.name, copy=False)
+    if kind == "prob":
+        return pd.DataFrame(fit.probabilities.take(positions, axis=0), index, fit.class_labels, copy=False)
+    if kind == "matrix" and fit.yval2 is not None:
+        return pd.DataFrame(values.take(positions, axis=0), index, fit.yval2.columns, copy=False)
+    return pd.Series(values[:, 0].take(positions), index, name=response.name, copy=False)

@@ -1,0 +1,90 @@
+"""Cutting a fit back, and choosing where."""
+
+from __future__ import annotations
+
+import warnings
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..rlang.arguments import match_arg, number
+from .fit import RpartFit
+from .records import NO_CHILD, Structure
+
+
+def prune(fit: RpartFit, cp: float) -> RpartFit:
+    cp = number("cp", np.ravel(cp)[0].item() if np.ndim(cp) and np.size(cp) == 1 else cp)
+    nodes = fit.structure.nodes
+    tossed = (nodes["left"] != NO_CHILD) & (nodes["complexity"] <= cp)
+    if not tossed.any():
+        return fit
+    n_rows = min(int((fit.cp_rows[:, 0] > cp).sum()) + 1, len(fit.cp_rows))
+    cp_rows = fit.cp_rows[:n_rows].copy()
+    cp_rows[-1, 0] = max(cp, cp_rows[-1, 0])
+    corrected = None if fit.corrected_xerror is None else fit.corrected_xerror[:n_rows]
+    return _without(fit, tossed, cp_rows=cp_rows, corrected_xerror=corrected, snipped_importance=None)
+
+
+def snip_rpart(x: RpartFit, toss: Any) -> RpartFit:
+    """R's `snip.rpart`: make leaves of the nodes with these numbers.
+
+    As in R, the cp table and the variables' importance remain those of the whole tree.
+    """
+    numbers, wanted = x.structure.nodes["number"], np.ravel(toss)
+    if len(wanted) and wanted.dtype.kind not in "iuf":
+        raise TypeError(f"toss must hold node numbers, not {toss!r}.")
+    if len(strangers := np.setdiff1d(wanted, numbers)):
+        warnings.warn(f"These nodes are not in the tree: {', '.join(map(str, strangers))}.", stacklevel=2)
+    importance = {str(name): value for name, value in x.variable_importance.items()}
+    return _without(x, np.isin(numbers, wanted), snipped_importance=importance)
+
+
+def best_cp(fit: RpartFit, rule: str = "min") -> float:
+    """The `cp` at which to prune, by cross-validated error.
+
+    `rule` is "min" for the least error, or "1se" for the smallest tree within one standard error of it.
+    Where R's `xerror` is wrong, the corrected figures are used.
+    """
+    rule = match_arg("rule", rule, ("min", "1se"))
+    if fit.cp_rows.shape[1] < 5:
+        raise ValueError("best_cp() needs cross-validated errors. Refit with xval of 2 or more.")
+    errors, spreads = (fit.cp_rows[:, 3:] if fit.corrected_xerror is None else fit.corrected_xerror).T
+    if np.isnan(errors).all():  # A root without risk: there is nothing to prune.
+        return fit.control.cp
+    best = np.nanargmin(errors)
+    if rule == "1se":
+        best = np.argmax(errors <= errors[best] + np.nan_to_num(spreads[best]))
+    return float(fit.cp_rows[best, 0])
+
+
+def _without(fit: RpartFit, tossed: NDArray[np.bool_], **changes: Any) -> RpartFit:
+    """The fit with the tossed nodes as leaves."""
+    nodes, values, splits, csplit = fit.structure
+    inner = nodes["left"] != NO_CHILD
+    kept, level = np.zeros(len(nodes), bool), np.array([0])
+    while len(level):
+        kept[level] = True
+        level = level[inner[level] & ~tossed[level]]
+        level = np.concatenate([nodes["left"][level], nodes["right"][level]])
+    still_inner = kept & inner & ~tossed
+    # In preorder a dropped node follows the leaf that it becomes part of, with only dropped nodes between.
+    places = (kept.cumsum() - 1).astype(np.int32)
+
+    sizes = np.where(inner, 1 + nodes["ncompete"] + nodes["nsurrogate"], 0)
+    splits, sizes = splits[np.repeat(still_inner, sizes)], (sizes * still_inner)[kept]
+    by_level = splits["ncat"] > 1
+    csplit = csplit[splits["index"][by_level].astype(np.intp) - 1]
+    splits["index"][by_level] = np.arange(1, len(csplit) + 1)
+
+    nodes, still_inner = nodes[kept], still_inner[kept]
+    for name in ("left", "right"):
+        nodes[name] = np.where(still_inner, places[nodes[name]], NO_CHILD)
+    nodes["first_split"] = sizes.cumsum() - sizes
+    for name in ("first_split", "ncompete", "nsurrogate"):
+        nodes[name] *= still_inner
+    training = fit.training and replace(fit.training, where=places[fit.training.where])
+    return replace(
+        fit, structure=Structure(nodes, values[kept], splits, csplit), training=training, **changes
+    )

@@ -1,0 +1,41 @@
+"""Which way a row goes at a split. Growth, cross-validation and prediction share these rules."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..rlang.compiling import small_step
+from .records import ABSENT, LEFT, RIGHT
+
+MISSING = 0
+
+
+@small_step
+def side_of(split: Any, sides: NDArray[np.int8], value: float) -> int:
+    """LEFT, RIGHT, ABSENT for a level that the node did not have, or MISSING."""
+    if value != value:
+        return MISSING
+    if split.ncat > 1:
+        return np.int64(sides[np.uint64(split.index - 1), np.uint64(value)])
+    return LEFT if (value < split.index) == (split.ncat < 0) else RIGHT
+
+
+@small_step
+def is_placed(side: int) -> bool:
+    return side & 1 == 1  # LEFT and RIGHT are the odd codes.
+
+
+@small_step
+def follow_surrogates(
+    node: Any, splits: NDArray[Any], sides: NDArray[np.int8], x: NDArray[np.float64], row: Any
+) -> tuple[int, int]:
+    """The side given by the first surrogate that can place a row, and that split; or ABSENT and -1."""
+    first = node.first_split + 1 + node.ncompete
+    for k in range(first, first + node.nsurrogate):
+        side = side_of(splits[k], sides, x[splits[k].variable, row])
+        if is_placed(side):
+            return side, k
+    return ABSENT, -1

@@ -1,0 +1,123 @@
+"""The best division of a factor's levels."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...rlang.compiling import small_step
+from ..methods import interface as op
+from ..methods.interface import AMOUNTS, MASS, MOVED, REST, SWING, Floats, Outlook, Positions
+from ..records import ABSENT, LEFT, RIGHT
+from .bounds import doubt_about, may_reach
+from .scan import consider, no_candidate, open_search
+
+MAX_SUBSET_LEVELS = 32
+_COUNT = SWING  # A level's sums have the layout of a block's, with its number of rows in this column.
+
+
+class Factor(NamedTuple):
+    """A factor within a node."""
+
+    order: Positions
+    level_at: Positions  # By position.
+    sums: Floats  # Room for a row per level.
+    level_order: NDArray[np.int64]  # Room for the levels that move.
+
+
+def best_levels(
+    method: Any, factor: Factor, view: Outlook, job: Any, bar: float, sides: NDArray[np.int8]
+) -> float:
+    """Write each level's side and return the gain. Returns 0 if it is sure not to be above `bar`.
+
+    With up to two classes, levels move in order of rank. With more, every subset is visited, in Gray-code
+    order so that one level moves at a time.
+    """
+    sums, n, by_subsets = factor.sums, len(factor.order), op.channels(method) > 2
+    additions = n + (1 << min(len(sums), MAX_SUBSET_LEVELS) if by_subsets else len(sums))
+    search = open_search(method, factor.order, doubt_about(view, additions, job.least_mass * job.minbucket))
+    _sum_levels(method, factor, search.centre)
+
+    n_moving = 0
+    for level in range(len(sums)):
+        sides[level] = RIGHT if sums[level, _COUNT] else ABSENT
+        if sums[level, _COUNT] and not (by_subsets and level == len(sums) - 1):  # R never moves that one.
+            factor.level_order[n_moving] = level
+            n_moving += 1
+    moving = factor.level_order[:n_moving]
+    if not by_subsets:
+        _sort_by_rank(method, sums, moving)
+
+    tally, best = method.cases.tally, no_candidate(search, bar)
+    moved, rest, moved_rows = 0.0, search.mass, 0.0
+    for turn in range(1, 1 << n_moving if by_subsets else n_moving):
+        which = _lowest_bit(turn) if by_subsets else turn - 1
+        sign = 1.0 if _has_moved(which, turn, by_subsets) else -1.0
+        level_sums = sums[moving[which]]
+        for channel in range(op.channels(method)):
+            tally[channel, MOVED] += sign * level_sums[AMOUNTS + channel]
+            tally[channel, REST] -= sign * level_sums[AMOUNTS + channel]
+        moved, rest = moved + sign * level_sums[MASS], rest - sign * level_sums[MASS]
+        moved_rows += sign * level_sums[_COUNT]
+        if job.minbucket <= moved_rows <= n - job.minbucket and may_reach(method, moved, rest, best.cutoff):
+            best = consider(method, search, best, turn, moved, rest, True)
+        if which == 16 and job.cancelled:
+            break
+    if best.at < 0:
+        return 0.0
+
+    for which in range(n_moving):
+        if _has_moved(which, best.at, by_subsets):
+            sides[moving[which]] = LEFT
+    if not best.moved_go_left:
+        for level in range(len(sums)):
+            sides[level] = LEFT + RIGHT - sides[level]
+    return best.score - search.unsplit_score
+
+
+@small_step
+def _sum_levels(method: Any, factor: Factor, centre: float) -> None:
+    sums = factor.sums
+    for level in range(len(sums)):
+        for k in range(AMOUNTS + op.channels(method)):
+            sums[level, k] = 0.0
+    for position in factor.order:
+        channel, amount, mass = op.parts(method, position, centre)
+        level = factor.level_at[position]
+        sums[level, MASS] += mass
+        sums[level, _COUNT] += 1.0
+        sums[level, AMOUNTS + channel] += amount
+
+
+@small_step
+def _sort_by_rank(method: Any, sums: Floats, levels: NDArray[np.int64]) -> None:
+    """Shell sort. Equal ranks keep the levels' own order."""
+    gap = len(levels)
+    while gap > 1:
+        gap = gap // 3 + 1 if gap > 8 else 1
+        for i in range(gap, len(levels)):
+            level, at = levels[i], i
+            rank = op.level_rank(method, sums[level, AMOUNTS], sums[level, MASS])
+            while at >= gap:
+                other = levels[at - gap]
+                other_rank = op.level_rank(method, sums[other, AMOUNTS], sums[other, MASS])
+                if not (other_rank > rank or (other_rank == rank and other > level)):
+                    break
+                levels[at] = other
+                at -= gap
+            levels[at] = level
+
+
+@small_step
+def _has_moved(which: int, turn: int, by_subsets: bool) -> bool:
+    return ((turn ^ (turn >> 1)) >> which) & 1 == 1 if by_subsets else which < turn
+
+
+@small_step
+def _lowest_bit(turn: int) -> int:
+    bit = 0
+    while not (turn >> bit) & 1:
+        bit += 1
+    return bit

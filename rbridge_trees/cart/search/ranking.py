@@ -1,0 +1,35 @@
+"""A node's list of best splits, kept at the end of the tree's splits."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...rlang.compiling import small_step, step
+
+
+@step
+def admit(splits: NDArray[Any], sides: NDArray[np.int8], first: int, count: int, limit: int) -> int:
+    """Rank the candidate at `first + limit` among the `count` from `first` on, and return the new count."""
+    candidate, place = first + limit, count
+    while place > 0 and splits[candidate].improve > splits[first + place - 1].improve:
+        place -= 1
+    if place == limit:
+        return count
+    if place == 0 and count == limit == 2:  # R loses both older entries here.
+        count = 0
+    count = min(count + 1, limit)
+    for target in range(first + count - 1, first + place - 1, -1):
+        _copy(splits, sides, target - 1 if target > first + place else candidate, target)
+    return count
+
+
+@small_step
+def _copy(splits: NDArray[Any], sides: NDArray[np.int8], source: int, target: int) -> None:
+    splits[target] = splits[source]
+    if splits[target].ncat > 1:
+        splits[target].index = target + 1
+        for level in range(splits[target].ncat):
+            sides[target, level] = sides[source, level]

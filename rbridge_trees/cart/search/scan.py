@@ -1,0 +1,116 @@
+"""Moving rows across a cut, one at a time, and keeping the best candidate."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+from ...rlang.compiling import small_step, step
+from ..methods import interface as op
+from ..methods.interface import MOVED, REST, Floats, Positions
+from .bounds import Doubt, margin, may_reach
+
+
+class Column(NamedTuple):
+    """A numeric predictor within a node."""
+
+    order: Positions
+    x: Floats
+    rows: Positions
+    has_ties: bool
+
+
+class Search(NamedTuple):
+    """What holds for all the candidates on one predictor."""
+
+    centre: float
+    mass: float
+    unsplit_score: float
+    doubt: Doubt
+
+
+class Best(NamedTuple):
+    score: float
+    at: int  # The last row or level that moved; -1 while there is no candidate.
+    moved_go_left: bool
+    cutoff: float  # A gain below this cannot matter.
+    first_rival: int  # The span of the candidates that are within rounding of the best.
+    last_rival: int
+
+
+@small_step
+def value_at(column: Column, i: int) -> float:
+    return column.x[column.rows[column.order[i]]]
+
+
+@small_step
+def values_differ(column: Column, i: int, j: int) -> bool:
+    return not column.has_ties or value_at(column, i) != value_at(column, j)
+
+
+@step
+def open_search(method: Any, order: Positions, doubt: Doubt) -> Search:
+    """Total the rows in R's order, with none moved."""
+    tally, total_mass = method.cases.tally, 0.0
+    for channel in range(op.channels(method)):
+        tally[channel, MOVED] = tally[channel, REST] = 0.0
+    for position in order:
+        channel, amount, mass = op.parts(method, position, 0.0)
+        tally[channel, REST] += amount
+        total_mass += mass
+    centre = op.recentre(method, total_mass)
+    return Search(centre, total_mass, op.unsplit_score(method, total_mass), doubt)
+
+
+@small_step
+def no_candidate(search: Search, bar: float) -> Best:
+    """The start of a search in which only a gain above `bar` is of interest."""
+    return Best(search.unsplit_score, -1, False, bar - margin(search.doubt, bar), -1, -1)
+
+
+@small_step
+def consider(
+    method: Any, search: Search, best: Best, at: int, moved: float, rest: float, by_level: bool
+) -> Best:
+    """Score the tally's groups, which have these masses. Only a strictly better score displaces the best."""
+    score = op.score(method, moved, rest)
+    gain = score - search.unsplit_score
+    if gain < best.cutoff:
+        return best
+    first_rival = at if best.first_rival < 0 else best.first_rival
+    if not score > best.score:
+        return Best(best.score, best.at, best.moved_go_left, best.cutoff, first_rival, at)
+    cutoff = gain - 2 * margin(search.doubt, gain)
+    if cutoff > best.score - search.unsplit_score:
+        first_rival = at
+    cutoff = cutoff if cutoff > best.cutoff else best.cutoff
+    return Best(score, at, op.moved_go_left(method, moved, rest, by_level), cutoff, first_rival, at)
+
+
+@step
+def scan(
+    method: Any, column: Column, search: Search, best: Best, span: tuple[int, int, int], moved: float
+) -> Best:
+    """Move the rows from `start` up to `stop`, considering the cut after each one from `first` on.
+
+    The tally holds the totals before `start`, and `moved` is the mass of those rows.
+    """
+    start, first, stop = span
+    tally, rest = method.cases.tally, search.mass - moved
+    for position in column.order[start:first]:
+        moved, rest = _move(method, tally, position, search.centre, moved, rest)
+    for offset, position in enumerate(column.order[first:stop]):
+        moved, rest = _move(method, tally, position, search.centre, moved, rest)
+        i = first + offset
+        if may_reach(method, moved, rest, best.cutoff) and values_differ(column, i, i + 1):
+            best = consider(method, search, best, i, moved, rest, False)
+    return best
+
+
+@small_step
+def _move(
+    method: Any, tally: Floats, position: Any, centre: float, moved: float, rest: float
+) -> tuple[float, float]:
+    channel, amount, mass = op.parts(method, position, centre)
+    tally[channel, MOVED] += amount
+    tally[channel, REST] -= amount
+    return moved + mass, rest - mass

@@ -1,0 +1,150 @@
+"""R's order for a numeric predictor. Its quicksort is unstable, and the order of equal values decides rounding."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..rlang.compiling import kernel, small_step, step
+
+Floats = NDArray[np.float64]
+Rows = NDArray[np.uint32]
+
+_STABLE_UP_TO = 11
+_BLOCK = 64
+_SAMPLE = 2048
+_LONGEST_RUN = 32
+_SIGN = np.uint64(1 << 63)
+
+
+def sort_rows(x: Floats, rows: Rows) -> bool:
+    """Write all rows in R's order of `x`, where NaN counts as 0. Returns whether values may repeat."""
+    if len(x) > _SAMPLE and _looks_distinct(x) and _sort_distinct(x, rows):
+        return False
+    _quicksort(x, np.empty(len(x)), rows, np.empty((64, 2), np.int64), np.empty((2, _BLOCK), np.uint32))
+    return True
+
+
+def _looks_distinct(x: Floats) -> bool:
+    sample = np.sort(x[:: len(x) // _SAMPLE])
+    return bool((sample[1:] > sample[:-1]).all())
+
+
+def _sort_distinct(x: Floats, rows: Rows) -> bool:
+    """Without ties any sort gives R's order. NumPy's is fastest on integers that carry their row number."""
+    keys, row_mask = np.empty(len(x), np.uint64), np.uint64((1 << len(x).bit_length()) - 1)
+    _pack(x.view(np.uint64), row_mask, keys)
+    keys.sort()
+    return _unpack(keys, row_mask, x, rows)
+
+
+@kernel
+def _pack(bits: NDArray[np.uint64], row_mask: np.uint64, keys: NDArray[np.uint64]) -> None:
+    for row in range(len(bits)):
+        rising = _SIGN - (bits[row] ^ _SIGN) if bits[row] & _SIGN else bits[row] | _SIGN
+        keys[row] = (rising & ~row_mask) | np.uint64(row)
+
+
+@kernel
+def _unpack(keys: NDArray[np.uint64], row_mask: np.uint64, x: Floats, rows: Rows) -> bool:
+    """Read the rows off, ordering those whose shortened keys are equal. False on a tie or a missing value."""
+    run = 0
+    for i in range(len(keys)):
+        row, at = keys[i] & row_mask, i
+        if i and (keys[i] ^ keys[i - 1]) > row_mask:
+            run = i
+        while at > run and x[rows[at - 1]] > x[row]:
+            rows[at] = rows[at - 1]
+            at -= 1
+        if i - run > _LONGEST_RUN or (at > run and x[rows[at - 1]] == x[row]):
+            return False
+        rows[at] = row
+    return x[rows[0]] < x[rows[len(rows) - 1]]
+
+
+@kernel
+def _quicksort(x: Floats, keys: Floats, rows: Rows, pending: NDArray[np.int64], stops: Rows) -> None:
+    for row in range(len(x)):
+        keys[row], rows[row] = x[row] if x[row] == x[row] else 0.0, row
+    pending[0, 0], pending[0, 1], depth = 0, len(x) - 1, 1
+    while depth:
+        depth -= 1
+        first, last = pending[depth, 0], pending[depth, 1]
+        while last - first >= _STABLE_UP_TO:
+            low, high = _divide(keys[first : last + 1], rows[first : last + 1], stops)
+            low, high = first + low, first + high
+            if low - first < last - high:  # The longer part waits, which keeps the stack shallow.
+                pending[depth, 0], pending[depth, 1], last = high, last, low
+            else:
+                pending[depth, 0], pending[depth, 1], first = first, low, high
+            depth += 1
+        _insertion_sort(keys[first : last + 1], rows[first : last + 1])
+
+
+@small_step
+def _divide(keys: Floats, rows: Rows, stops: Rows) -> tuple[int, int]:
+    """One partition of R's quicksort. What remains to sort is `..low` and `high..`."""
+    last = len(keys) - 1
+    a, b, c = keys[0], keys[last], keys[last // 2]
+    pivot = max(min(a, b), min(max(a, b), c))
+    low, high = _exchange_in_blocks(keys, rows, pivot, stops) if last > 2 * _BLOCK else (0, last)
+    while low < high:
+        while keys[np.uint64(low)] < pivot:
+            low += 1
+        while keys[np.uint64(high)] > pivot:
+            high -= 1
+        if low < high:
+            _exchange(keys, rows, np.uint64(low), np.uint64(high))
+            low, high = low + 1, high - 1
+    while low > 0 and keys[np.uint64(low)] >= pivot:
+        low -= 1
+    while high < last and keys[np.uint64(high)] <= pivot:
+        high += 1
+    return low, high
+
+
+@step
+def _exchange_in_blocks(keys: Floats, rows: Rows, pivot: float, stops: Rows) -> tuple[int, int]:
+    """The same exchanges while the cursors are far apart, with their stops listed first to avoid branches."""
+    low, high = 0, len(keys) - 1
+    low_seen, high_seen = 0, len(keys)
+    low_next = low_count = high_next = high_count = 0
+    while high_seen - low_seen >= 2 * _BLOCK:
+        if low_next == low_count:
+            low_next = low_count = 0
+            for i in range(low_seen, low_seen + _BLOCK):
+                stops[0, np.uint64(low_count)] = i
+                low_count += keys[np.uint64(i)] >= pivot
+            low_seen += _BLOCK
+        if high_next == high_count:
+            high_next = high_count = 0
+            for i in range(high_seen - 1, high_seen - 1 - _BLOCK, -1):
+                stops[1, np.uint64(high_count)] = i
+                high_count += keys[np.uint64(i)] <= pivot
+            high_seen -= _BLOCK
+        pairs = min(low_count - low_next, high_count - high_next)
+        for k in range(pairs):
+            _exchange(keys, rows, stops[0, np.uint64(low_next + k)], stops[1, np.uint64(high_next + k)])
+        low_next, high_next = low_next + pairs, high_next + pairs
+        if pairs:
+            low, high = np.int64(stops[0, low_next - 1]) + 1, np.int64(stops[1, high_next - 1]) - 1
+    return low, high
+
+
+@small_step
+def _exchange(keys: Floats, rows: Rows, low: np.integer, high: np.integer) -> None:
+    """R leaves equal values where they are."""
+    change = (rows[low] ^ rows[high]) * np.uint32(keys[low] != keys[high])
+    keys[low], keys[high] = keys[high], keys[low]
+    rows[low] ^= change
+    rows[high] ^= change
+
+
+@small_step
+def _insertion_sort(keys: Floats, rows: Rows) -> None:
+    for i in range(1, len(keys)):
+        key, row, at = keys[i], rows[i], i
+        while at > 0 and keys[at - 1] > key:
+            keys[at], rows[at] = keys[at - 1], rows[at - 1]
+            at -= 1
+        keys[at], rows[at] = key, row
