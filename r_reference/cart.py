@@ -9,16 +9,18 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from rbridge_trees.cart.arguments import checked_cost
 from rbridge_trees.cart.control import rpart_control, settle_control
+from rbridge_trees.cart.incomplete import action_name
 from rbridge_trees.rlang.arguments import match_arg
 from rbridge_trees.rlang.columns import as_vector
+from rbridge_trees.rlang.factors import spell
 from rbridge_trees.rlang.formats import Text
 
 from .model import Model, labelled, numbers_for_r
 from .session import run_r
 from .values import RObject
 
-_NA_ACTIONS = ("na_rpart", "na_omit", "na_exclude", "na_fail", "na_pass")
 _SHOWS = {"print": "print", "printcp": "rpart::printcp", "summary": "summary"}
 _SPLIT_COLUMNS = ("count", "ncat", "improve", "index", "adj")
 _CP_COLUMNS = ("CP", "nsplit", "rel error", "xerror", "xstd")
@@ -54,10 +56,7 @@ def rpart(
     trimmed = checked.trimmed()
     if isinstance(subset, str):
         subset = checked.per_row("subset", subset)
-    if isinstance(parms, Mapping):
-        parms = {name: numbers_for_r(value) for name, value in parms.items()}
-    if isinstance(cost, Mapping):
-        cost = [cost.get(term.name, 1) for term in checked.formula.predictors]
+    predictors = dict.fromkeys((term.name for term in checked.formula.predictors), ())
     fit = run_r(
         "library(rpart); fit_rpart(formula, data, arguments, control, na_action, seed)",
         formula=checked.source,
@@ -66,14 +65,14 @@ def rpart(
             "weights": checked.per_row("weights", weights),
             "subset": None if subset is None else as_vector(subset, "subset"),
             "method": method,
-            "parms": parms,
-            "cost": numbers_for_r(cost),
+            "parms": _parms_for_r(parms, checked),
+            "cost": checked_cost(cost, checked.terms((), predictors)),
         },
         # As given, so that R and not we works out the defaults.
         control={
             name: numbers_for_r(value) for name, value in dict(control or loose).items() if value is not None
         },
-        na_action=_na_function(na_action),
+        na_action=_na_function(na_action, "na_rpart"),
         seed=seed,
     )
     return RRpartFit(trimmed, fit, fit["x"])
@@ -82,11 +81,17 @@ def rpart(
 rpart.control = rpart_control  # type: ignore[attr-defined]
 
 
-def _na_function(na_action: Any) -> str | None:
-    if na_action is None:
-        return None
-    name = str(getattr(na_action, "__name__", na_action)).replace(".", "_").removeprefix("na_")
-    return match_arg("na_action", f"na_{name}", _NA_ACTIONS).replace("_", ".")
+def _parms_for_r(parms: Any, model: Model) -> Any:
+    if not isinstance(parms, Mapping):
+        return numbers_for_r(parms)
+    if isinstance(parms.get("prior"), Mapping):
+        by_class = {spell(label): share for label, share in parms["prior"].items()}
+        parms = {**parms, "prior": [by_class[level] for level in model.classes().levels if level in by_class]}
+    return {name: numbers_for_r(value) for name, value in parms.items() if value is not None}
+
+
+def _na_function(na_action: Any, default: str) -> str:
+    return action_name(na_action, default).replace("_", ".")
 
 
 class RRpartFit:
@@ -101,7 +106,7 @@ class RRpartFit:
         self.method: str = fit["method"]
         self.parms: Any = fit["parms"]
         self.control: dict[str, Any] = fit["control"]
-        self.terms = model.terms(fit["classes"], fit["levels"] or {})
+        self.terms = model.terms(fit["classes"], fit["levels"])
         nodes = pd.Index(fit["node"].astype(np.int64), name="node")
         self.frame = pd.DataFrame(fit["frame"], nodes)
         self.yval2 = None if fit["yval2"] is None else pd.DataFrame(fit["yval2"], nodes)
@@ -123,7 +128,7 @@ class RRpartFit:
             "predict_rpart(model, newdata, type, na_action)",
             newdata=table,
             type=kind,
-            na_action=_na_function(na_action),
+            na_action=_na_function(na_action, "na_pass"),
         )
         values = result["values"].astype(np.int64) if kind == "node" else result["values"]
         return labelled(values, self._index(result, table), self.terms.response, kind)

@@ -62,11 +62,15 @@ class Model:
         """An argument such as weights, which may be a column's name."""
         return None if value is None else row_argument(name, value, self.table)
 
+    def classes(self) -> Vector:
+        """The response as a factor."""
+        return as_factor(evaluate_column(self.formula.response.expression, self.table))
+
     def terms(self, classes: Sequence[str], levels: Mapping[str, Sequence[str]]) -> Terms:
         """The classes and levels that R found, with the user's own value for each class."""
         response, labels = self.formula.response, tuple(classes)
         if classes:
-            own = as_factor(evaluate_column(response.expression, self.table))
+            own = self.classes()
             labels = tuple(map(dict(zip(own.levels, own.labels, strict=True)).get, classes, classes))
         return Terms(
             self.formula.text,

@@ -119,7 +119,7 @@ def _pack_column(column: Vector) -> Packed:
 
 def _pack_frame(frame: Table) -> Packed:
     row_names = np.array([_NA_INTEGER, -frame.n_rows] if frame.n_rows else [], np.int32)  # R's short form.
-    attributes = {
+    attributes: dict[str, Any] = {
         "names": _text(frame.names),
         "class": _text(["data.frame"]),
         "row.names": ("integer", row_names, {}),

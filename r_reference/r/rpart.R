@@ -14,12 +14,11 @@ fit_rpart <- function(formula, data, arguments, control, na_action, seed) {
   c(read_rpart(list(fit = fit, prototype = data[0, , drop = FALSE])), list(x = x))
 }
 
-na_function <- function(name) {
-  if (is.null(name)) NULL else get(name, asNamespace("rpart"))
-}
+na_function <- function(name) if (name == "na.rpart") rpart::na.rpart else getExportedValue("stats", name)
 
 read_rpart <- function(model) {
   fit <- model$fit
+  xlevels <- attr(fit, "xlevels")
   list(
     model = keep(model),
     node = I(as.numeric(rownames(fit$frame))),
@@ -36,7 +35,7 @@ read_rpart <- function(model) {
     parms = fit$parms,
     control = fit$control,
     classes = I(as.character(attr(fit, "ylevels"))),
-    levels = lapply(attr(fit, "xlevels"), I),
+    levels = sapply(names(fit$ordered), function(name) I(as.character(xlevels[[name]])), simplify = FALSE),
     versions = versions("rpart")
   )
 }
@@ -60,7 +59,7 @@ predict_rpart <- function(model, newdata, type, na_action) {
   padded <- isTRUE(n < 2)
   if (padded) newdata <- newdata[c(1, 1), , drop = FALSE]
   if (!is.null(newdata)) arguments$newdata <- conformed(newdata, model$prototype)
-  values <- do.call(stats::predict, without_nulls(arguments))
+  values <- do.call(stats::predict, arguments)
   if (type == "prob") values <- cbind(values, matrix(0, nrow(values), length(classes) - ncol(values)))
   if (padded) values <- utils::head(values, n)
   with_rows(values, n)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ..cart.fit import LEAF
 from ..cart.records import ABSENT
 from .ledger import Ledger, Places, of_rows
-from .tolerances import AMOUNT, CUT, RATIO
+from .tolerances import AMOUNT, CUT, EXACT, RATIO, Tolerance
 
 SECTIONS = (
     "model",
@@ -41,8 +41,9 @@ def compare_trees(ledger: Ledger, a: Any, b: Any, xerror: bool) -> None:
     _compare_where(ledger, a, b)
 
 
-def prediction_types(a: Any, b: Any) -> tuple[str, ...]:
-    return ("class", "prob", "vector", "matrix") if a.method == b.method == "class" else ("vector", "matrix")
+def prediction_types(a: Any, b: Any) -> dict[str, Tolerance]:
+    of_classes = {"class": EXACT, "prob": AMOUNT} if a.method == b.method == "class" else {}
+    return of_classes | {"vector": AMOUNT, "matrix": AMOUNT}
 
 
 def _compare_nodes(ledger: Ledger, a: Any, b: Any) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .ledger import Ledger, Places, objects
-from .tolerances import AMOUNT, CUT, EXACT, P_VALUE, RATIO
+from .tolerances import AMOUNT, CUT, EXACT, P_VALUE, RATIO, Tolerance, for_means
 
 SECTIONS = ("model", "nodes", "primary splits", "test statistics", "predictions")
 _STATISTICS = {
@@ -29,7 +29,7 @@ def compare_trees(ledger: Ledger, a: Any, b: Any) -> None:
     alike &= ledger.check_one("model", "classes", a.response.levels, b.response.levels)
     ledger.check_one("model", "n_dropped", a.n_dropped, b.n_dropped)
     pairs = sorted(_paired_nodes(a, b), key=lambda pair: pair[0].id)
-    _compare_nodes(ledger, pairs, a.response.levels, alike)
+    _compare_nodes(ledger, pairs, a, alike)
     _compare_splits(ledger, [(x, y) for x, y in pairs if x.split and y.split])
     ledger.check_one("nodes", "number of nodes", len(a.nodes), len(b.nodes))
     ledger.check("nodes", "id", *_fields(pairs, "id"), Places(_places(pairs).nodes))
@@ -37,8 +37,14 @@ def compare_trees(ledger: Ledger, a: Any, b: Any) -> None:
         _compare_coding(ledger, a.predictors[name], b.predictors[name])
 
 
-def prediction_types(a: Any, b: Any) -> tuple[str, ...]:
-    return ("response", "prob") if a.response.levels and b.response.levels else ("response",)
+def prediction_types(a: Any, b: Any) -> dict[str, Tolerance]:
+    if a.response.levels and b.response.levels:
+        return {"response": EXACT, "prob": AMOUNT}
+    return {"response": _for_predictions(a)}
+
+
+def _for_predictions(fit: Any) -> Tolerance:
+    return EXACT if fit.response.levels else for_means(fit.nodes[0].dist[1])
 
 
 def _paired_nodes(a: Any, b: Any) -> Iterator[tuple[Any, Any]]:
@@ -60,17 +66,15 @@ def _fields(pairs: Pairs, name: str) -> tuple[Any, Any]:
     return objects([getattr(x, name) for x, _ in pairs]), objects([getattr(y, name) for _, y in pairs])
 
 
-def _compare_nodes(ledger: Ledger, pairs: Pairs, classes: tuple[str, ...] | None, alike: bool) -> None:
+def _compare_nodes(ledger: Ledger, pairs: Pairs, a: Any, alike: bool) -> None:
     places = _places(pairs)
     for name, tolerance in (("depth", EXACT), ("n", EXACT), ("Nf", AMOUNT), ("W", AMOUNT)):
         ledger.check("nodes", name, *_fields(pairs, name), places, tolerance)
     if alike:
-        fields = [f"dist {name}" for name in classes or ("mean", "sd")]
+        fields = [f"dist {name}" for name in a.response.levels or ("mean", "sd")]
         dists = [np.array(side.tolist(), float) for side in _fields(pairs, "dist")]
         ledger.check("nodes", fields, dists[0], dists[1], places, AMOUNT)
-        ledger.check(
-            "nodes", "prediction", *_fields(pairs, "prediction"), places, EXACT if classes else AMOUNT
-        )
+        ledger.check("nodes", "prediction", *_fields(pairs, "prediction"), places, _for_predictions(a))
     variables = [
         objects([node.split and node.split.var for node in side]) for side in zip(*pairs, strict=True)
     ]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ from numpy.typing import NDArray
 from . import cart, chaidr
 from .ledger import Ledger, of_rows
 from .report import Comparison
-from .tolerances import AMOUNT
+from .tolerances import Tolerance
 
 
 def compare(a: Any, b: Any, newdata: Any = None, *, xerror: bool = True) -> Comparison:
@@ -49,18 +48,18 @@ def _engine(fit: Any) -> str:
     raise TypeError(f"compare() takes fits from rpart() or chaid(), not a {type(fit).__name__}.")
 
 
-def _compare_predictions(ledger: Ledger, a: Any, b: Any, newdata: Any, types: Sequence[str]) -> None:
+def _compare_predictions(ledger: Ledger, a: Any, b: Any, newdata: Any, types: dict[str, Tolerance]) -> None:
     nodes = a.predict(newdata, type="node")
     places = of_rows(nodes.index, nodes.to_numpy())
     ledger.check("predictions", "predicted node", nodes, b.predict(newdata, type="node"), places)
-    for kind in types:
+    for kind, tolerance in types.items():
         x, y = a.predict(newdata, type=kind), b.predict(newdata, type=kind)
         if isinstance(x, pd.DataFrame):
-            ledger.check("predictions", [f"predicted {kind} {name}" for name in x], x, y, places, AMOUNT)
+            ledger.check("predictions", [f"predicted {kind} {name}" for name in x], x, y, places, tolerance)
         elif _holds_classes(x) or _holds_classes(y):
             ledger.check("predictions", f"predicted {kind}", _spelled(x, a), _spelled(y, b), places)
         else:
-            ledger.check("predictions", f"predicted {kind}", x, y, places, AMOUNT)
+            ledger.check("predictions", f"predicted {kind}", x, y, places, tolerance)
 
 
 def _holds_classes(predicted: Any) -> bool:

@@ -45,3 +45,8 @@ AMOUNT = Tolerance(1e-9, 1e-12, in_data_units=True)
 RATIO = Tolerance(1e-9, 1e-12)
 # p values, which matter however small they are, down to where doubles lose their digits.
 P_VALUE = Tolerance(1e-9, 1e-300)
+
+
+def for_means(spread: float) -> Tolerance:
+    """For means of a response with this standard deviation: a centred one has means of rounding noise alone."""
+    return Tolerance(AMOUNT.relative, AMOUNT.absolute * spread) if 0 < spread < np.inf else AMOUNT

@@ -80,6 +80,13 @@ def test_one_altered_prediction(fit):
     assert (difference.item, {difference.a, difference.b}) == ("row r17", {"TRUE", "FALSE"})
 
 
+def test_a_mean_of_rounding_noise_is_judged_beside_the_spread():
+    fit = rt.chaid("y ~ x", {"y": [-1.0, 1.0], "x": [1, 2]})
+    for mean, matches in ((1e-17, True), (1e-10, False)):
+        other = with_node(fit, fit.nodes[0], prediction=mean, dist=(mean, fit.nodes[0].dist[1]))
+        assert rt.compare(fit, other, {"x": [1]}).matches is matches
+
+
 def test_nodes_pair_up_although_their_ids_have_shifted(fit):
     comparison = rt.compare(fit, grow(max_depth=1))
     assert {"id", "var", "terminal_reason"} <= {difference.field for difference in comparison.differences}

@@ -46,7 +46,12 @@ def test_r_orders_the_levels_of_text(r_answers):
 
 def test_predictions_keep_the_users_index_and_classes(r_answers):
     fit = pickle.loads(pickle.dumps(r_reference.rpart("bad ~ . - loss", DATA, method="class", xval=0)))
-    new = DATA[["owner", "home region", "savings"]].head(4).assign(income=None)
+    new = (
+        DATA[["owner", "home region", "savings"]]
+        .head(4)
+        .assign(income=None)
+        .astype({"home region": "string"})
+    )
     classes = fit.predict(new, type="class")
     assert list(classes.index) == ["r0", "r1", "r2", "r3"]
     assert list(classes.cat.categories) == list(fit.predict(new).columns) == [False, True]

@@ -25,6 +25,19 @@ def test_text_found_only_in_dropped_rows_is_not_predicted_for(r_answers):
     assert comparison.sections["where"].compared == len(data) - 1
 
 
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        {"parms": {"prior": {True: 0.25, False: 0.75}, "loss": [[0, 2], [2, 0]]}, "cost": {"income": 3}},
+        {"weights": "savings", "subset": "owner", "na_action": rt.na_omit},
+        {"subset": [*range(1, 200), 5, 5], "control": rt.rpart_control(minsplit=9, xval=3)},
+        {"subset": [-1, -2], "control": {"minbucket": 4}, "na_action": "na.exclude"},
+    ],
+)
+def test_r_takes_arguments_in_every_form_that_the_engine_does(r_answers, arguments):
+    assert assert_parity("rpart", "bad ~ income + owner + `home region`", DATA, method="class", **arguments)
+
+
 def test_chaid(r_answers):
     control = rt.chaid_control(min_parent=40, min_child=20)
     comparison = assert_parity("chaid", "bad ~ . - loss", data=DATA, control=control)

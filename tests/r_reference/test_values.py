@@ -65,7 +65,8 @@ def test_plain_values_arrive(value, in_r):
 def test_results_come_back_plain():
     result = run_r(
         """list(
-            one = 1L, kept = I(1), none = NULL, text = c("é", NA, "NA"), gap = c(TRUE, NA), empty = character(),
+            one = 1L, kept = I(1), none = NULL, text = c("é", NA, "NA"), gap = c(TRUE, NA),
+            empty = character(),
             matrix = matrix(1:6, 2), named = c(a = 1.5), call = quote(f(x)), day = as.Date("2020-02-29"),
             table = data.frame(x = 1L, f = ordered("b", c("b", "a")))
         )"""
