@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ..generics import Drawable
 from ..rlang.terms import Terms
 from .control import RpartControl
 from .records import NO_CHILD, Structure
@@ -51,7 +52,7 @@ class Training:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class RpartFit:
+class RpartFit(Drawable):
     """A fitted rpart tree. Its tables hold R's values, with R's references counted from 1."""
 
     terms: Terms

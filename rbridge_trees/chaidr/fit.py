@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..generics import Drawable
 from ..rlang.terms import Terms
 from .control import ChaidControl
 from .records import Node, Predictor, Response
@@ -29,7 +30,7 @@ class Training:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class ChaidFit:
+class ChaidFit(Drawable):
     """A fitted CHAID tree, with chaidr's components. `nodes[k - 1]` is node `k`."""
 
     terms: Terms  # A categorical response has only the classes that occur; a logical term is a factor.
