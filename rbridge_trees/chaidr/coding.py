@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..rlang.compiling import kernel, small_step
+from ..rlang.deparse import quote_name
 from ..rlang.vectors import Vector
 from .records import Predictor
 
@@ -41,7 +42,11 @@ def code_column(name: str, vector: Vector, mass: NDArray[np.float64] | None, n_b
         codes = np.empty(len(vector), code_type(predictor.ncat))
         bin_values(vector.values, breaks, codes)
     if predictor.ncat > MOST_CATEGORIES and (found := np.count_nonzero(np.bincount(codes))) > MOST_CATEGORIES:
-        way_out = "Group its levels, or leave it out with `- name`" if vector.has_levels else "Lower n_bins"
+        way_out = (
+            f"Group its levels, or leave it out with - {quote_name(name)}"
+            if vector.has_levels
+            else "Lower n_bins"
+        )
         raise ValueError(
             f"{name!r} has {found} categories, and chaid merges at most {MOST_CATEGORIES}. {way_out}."
         )

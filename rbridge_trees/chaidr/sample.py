@@ -20,6 +20,9 @@ from .counting import Rows
 from .records import Response
 
 _WORTH_THREADS = 200_000  # Cells.
+# Past these, sums of squares could overflow.
+_LARGEST_RESPONSE = 1e100
+_LARGEST_WEIGHT = 1e40
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,8 +89,8 @@ def _usable_rows(frame: ModelFrame, weights: dict[str, Any]) -> NDArray[np.intp]
     flaws = {f"the response {frame.terms.response.name!r} is missing": frame.response[0].missing()}
     for name, values in weights.items():
         if values is not None:
-            if values.max(initial=0, where=~np.isnan(values)) == np.inf:
-                raise ValueError(f"{name} holds an infinite value. Give finite numbers.")
+            if (values > _LARGEST_WEIGHT).any():
+                raise ValueError(f"{name} must be finite and at most {_LARGEST_WEIGHT:g}. Scale it down.")
             rounded = " once rounded" if name == "freq" else ""
             flaws[f"{name} is missing or not positive{rounded}"] = ~(values > 0)
     blank = frame.predictors[0].missing()
@@ -111,7 +114,7 @@ def _with_classes(variable: Variable, vector: Vector) -> tuple[Variable, Vector]
     if vector.kind == "logical":
         vector = as_factor(vector)
     if vector.has_levels:
-        variable = Variable(variable.name, variable.source, vector.kind, vector.levels, vector.labels)
+        variable = replace(variable, kind=vector.kind, levels=vector.levels, labels=vector.labels)
     return variable, vector
 
 
@@ -125,12 +128,13 @@ def _response(variable: Variable, vector: Vector, y_scores: Any) -> tuple[Variab
         variable, vector.without_unused_levels() if vector.has_levels else vector
     )
     if not vector.has_levels:
-        if np.isinf(vector.values).any():
+        if max(vector.values.max(), -vector.values.min()) > _LARGEST_RESPONSE:
             raise ValueError(
-                f"The response {name!r} holds infinite values. Drop those rows or set them to missing."
+                f"The response {name!r} holds infinite values, or values past {_LARGEST_RESPONSE:g}. "
+                "Drop those rows or set them to missing."
             )
-        return variable, Response(name, "numeric"), vector.values
-    classes = vector.values.view(np.uint32)
+        return variable, Response(name, "numeric"), np.ascontiguousarray(vector.values)
+    classes = np.ascontiguousarray(vector.values).view(np.uint32)
     if vector.kind != "ordered":
         return variable, Response(name, "factor", vector.levels), classes
     scores = dict(zip(declared, _checked_scores(y_scores, len(declared)), strict=True))

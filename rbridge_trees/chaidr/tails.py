@@ -14,6 +14,7 @@ _NEGLIGIBLE = 1e-17
 _CONVERGED = 1e-15
 _MOST_TERMS = 100_000
 _STIRLING_FROM = 100.0
+_LOG_FAR = -500.0
 
 
 @step
@@ -49,7 +50,20 @@ def f_tail(statistic: float, df: float, error_df: float) -> float:
     log_front = b * math.log(y) - a * math.log1p(odds) - _log_beta(max(a, b), min(a, b))
     if y * (a + b + 2) < b + 1:
         return 1 - math.exp(log_front) / _beta_fraction(b, a, y, x)
-    return math.exp(log_front - math.log(_beta_fraction(a, b, x, y)))
+    log_p = log_front - math.log(_beta_fraction(a, b, x, y))
+    if log_p < _LOG_FAR and df % 2 == 1 and 1 < df < 80 and b * x > 0.7:
+        return _coarsened(log_p, math.log(4 * y) / 2 - a * math.log1p(odds) - _log_beta(a, 0.5))
+    return math.exp(log_p)
+
+
+@small_step
+def _coarsened(log_p: float, log_first: float) -> float:
+    """Here R sums a series whose first term loses digits, and then vanishes, well before p would.
+
+    Exhaustive CHAID keeps the first grouping whose p is 0, so p must vanish where R's does.
+    """
+    first = 0.5 * math.exp(log_first) / 0.5  # Halving rounds off a subnormal's last bit.
+    return math.exp(log_p - log_first + math.log(first))
 
 
 @small_step

@@ -1,0 +1,66 @@
+import multiprocessing
+import pickle
+import signal
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from rbridge_trees import chaid
+from rbridge_trees.chaidr import search
+
+FORMULA = "kind ~ x + group + grade"
+
+
+@pytest.fixture
+def large(table):
+    """Enough rows for threads to be used."""
+    return table.iloc[np.arange(200_000) % len(table)]
+
+
+def nodes_of(data):
+    return chaid(FORMULA, data).nodes
+
+
+def test_n_jobs_changes_nothing(large):
+    weights = np.linspace(0.5, 2, len(large))
+    fits = [chaid("amount ~ x + group + grade", large, weights, n_jobs=n).nodes for n in (1, 2, 5)]
+    assert fits[0] == fits[1] == fits[2]
+
+
+def test_searching_a_level_in_batches_changes_nothing(table, monkeypatch):
+    whole = nodes_of(table)
+    monkeypatch.setattr(search, "_MOST_CELLS", 1)
+    assert nodes_of(table) == whole
+
+
+def test_a_used_fit_pickles(table):
+    fit = chaid(FORMULA, table)
+    predicted = fit.predict(table)
+    assert pickle.loads(pickle.dumps(fit)).predict(table).equals(predicted)
+
+
+def test_concurrent_callers(large):
+    with ThreadPoolExecutor(3) as pool:
+        assert list(pool.map(nodes_of, [large] * 3)) == [nodes_of(large)] * 3
+
+
+@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_a_forked_worker(large):
+    expected = nodes_of(large)
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.apply_async(nodes_of, [large]).get(120) == expected
+
+
+@pytest.mark.skipif(not hasattr(signal, "pthread_kill"), reason="needs signals")
+def test_ctrl_c_ends_the_threads_of_an_endless_fit(table):
+    chaid("band ~ x", table)  # Compiling cannot be cancelled.
+    before = set(threading.enumerate())
+    threading.Timer(0.5, signal.pthread_kill, [threading.get_ident(), signal.SIGINT]).start()
+    with pytest.raises(KeyboardInterrupt):
+        chaid("band ~ x + group", table, epsilon=0, max_iter=2**31 - 1)
+    for thread in set(threading.enumerate()) - before:
+        thread.join(30)
+        assert not thread.is_alive()
