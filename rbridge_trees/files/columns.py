@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from typing import Any, Literal, NamedTuple
 
 import pandas as pd
@@ -11,7 +12,7 @@ import pyarrow.compute as pc
 from ..rlang.vectors import LEVELLED, Kind
 from .dates import DateReader, resembles_dates
 from .dialect import Dialect
-from .levels import are_codes, as_logical, composed, is_logical, match_levels
+from .levels import are_codes, as_logical, composed, is_logical, lookalikes, match_levels
 from .numbers import NumberReader
 from .source import CellError
 
@@ -40,7 +41,8 @@ class ColumnReader:
 
     def read(self, cells: pa.Array) -> Any:
         """The values, as something that a DataFrame takes for a column."""
-        if self.wanted.levels:
+        # A model matches typed values to its levels by itself.
+        if self.wanted.levels and (_is_text(cells) or not self.wanted.from_model):
             return self._known_levels(cells)
         if pa.types.is_dictionary(cells.type) and self._kind not in (None, "factor", "ordered"):
             cells = cells.dictionary_decode()
@@ -93,7 +95,14 @@ class ColumnReader:
         is_factor = self._kind in ("factor", "ordered")
         if is_factor and not are_codes(present) and (values := self._factor_values(present)) is not None:
             return values
-        return composed(_blanked(trimmed, self._missing_text))
+        text = composed(_blanked(trimmed, self._missing_text))
+        if self.wanted == ColumnType() and (alike := lookalikes(text)):
+            warnings.warn(
+                f"Column {self.name!r} has both {alike[0]!r} and {alike[1]!r}. As in R, they are two levels. "
+                f"If they are one, mend the file; if not, give --text {self.name!r}.",
+                stacklevel=2,
+            )
+        return text
 
     def _inferred(self, cells: pa.Array) -> pa.Array | None:
         """The column as whatever it looks like, or None for text."""

@@ -40,6 +40,8 @@ def _open_bytes(path: Path) -> pa.NativeFile:
 class Delimited(Source):
     """A UTF-8 file of comma-separated values, or the like."""
 
+    header_options = "--skip or --sep"
+
     def __init__(self, path: Path, name: str, dialect: Dialect) -> None:
         self.path, self.name, self.rows = path, name, dialect.rows
         skip = dialect.skip or 0

@@ -30,6 +30,16 @@ def composed(cells: pa.Array) -> pa.Array:
     return pa.array(tidied, cells.type).take(pc.index_in(cells, values))
 
 
+def lookalikes(cells: pa.Array) -> list[str]:
+    """The first two values that differ only in letter case, letter width or a final full stop, if any do."""
+    values = pc.unique(cells.drop_null())
+    values = values.filter(pc.greater(pc.utf8_length(values), 1))  # a and A may well be different grades.
+    keys = pc.utf8_rtrim(pc.utf8_lower(pc.utf8_normalize(values, "NFKD")), ".")
+    tally = pc.value_counts(keys)
+    shared = tally.field("values").filter(pc.greater(tally.field("counts"), 1))
+    return values.filter(pc.equal(keys, shared[0]))[:2].to_pylist() if len(shared) else []
+
+
 def is_logical(cells: pa.Array) -> pa.Array:
     return pc.or_(pc.is_in(cells, pa.array(TRUE + FALSE)), cells.is_null())
 

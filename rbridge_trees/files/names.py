@@ -49,6 +49,5 @@ def _hint(source: Source, name: str, names: list[str]) -> str:
         return nearest
     listed = ", ".join(repr(name[:40]) for name in names[:8]) + ", ..." * (len(names) > 8)
     header = f"Its header ({source.header_place})" if source.header_place else "Its header"
-    return f" {header} has {listed}." + (
-        " If that is not the header, give --skip or --sep." * (not source.typed)
-    )
+    way_out = f" If that is not the header, give {source.header_options}." if source.header_options else ""
+    return f" {header} has {listed}.{way_out}"

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
+from ..rlang.evaluate import PREDEFINED
 from ..rlang.formula import Term, expand_formula
 from ..rlang.functions import bind
 from ..rlang.parser import parse_expression
 from ..rlang.syntax import Call, Constant, Expression, Name, columns_in, walk
 from ..rlang.terms import Variable
+from ..rlang.vectors import LEVELLED, Kind
 from .columns import ColumnType
 
-PREDEFINED = ("T", "F", "pi")
 _MAKE_FACTORS = ("factor", "ordered", "as.factor", "as.ordered", "as.character")
 _MATCH_TEXT = ("==", "!=", "%in%")
 
@@ -32,8 +33,8 @@ def formula_needs(formula: str, names: list[str]) -> dict[str, ColumnType]:
 def model_needs(variables: Iterable[Variable]) -> dict[str, ColumnType]:
     """The columns behind a model's variables, with the types that the model knew them by.
 
-    A model does not record the type of a column inside a term such as log(x). The term often shows it;
-    otherwise the file does.
+    R does not record the type of a column inside a term such as log(x). The term may show that it is text;
+    otherwise the file decides.
     """
     plain: dict[str, ColumnType] = {}
     inside: dict[str, ColumnType] = {}
@@ -42,26 +43,20 @@ def model_needs(variables: Iterable[Variable]) -> dict[str, ColumnType]:
         if isinstance(expression, Name):
             plain[expression.name] = ColumnType(variable.kind, variable.levels, from_model=True)
             continue
-        shown = dict.fromkeys(_matched_with_text(expression), ColumnType("character", from_model=True))
-        if name := _made_a_factor_of_text(expression, variable):
-            shown[name] = ColumnType("factor", variable.levels, from_model=True)
+        kinds: dict[str, Kind] = dict.fromkeys(_matched_with_text(expression), "character")
+        kinds |= {name: "character" if kind in LEVELLED else kind for name, kind in variable.reads}
         for name in columns_in(expression):
-            found = shown.get(name, ColumnType(from_model=True))
+            found = ColumnType(kinds.get(name), from_model=True)
+            if found.kind in (None, "character") and _keeps_the_levels_of(name, expression):
+                found = ColumnType(found.kind or "factor", variable.levels, from_model=True)
             # Where terms disagree, as factor(x) and log(x) may, the file decides.
-            agrees = name not in inside or bool(inside[name].kind) == bool(found.kind)
+            agrees = name not in inside or (inside[name].kind is None) == (found.kind is None)
             inside[name] = found if agrees else ColumnType(from_model=True)
     return inside | plain
 
 
-def _made_a_factor_of_text(expression: Expression, variable: Variable) -> str | None:
-    """The column x of a term like factor(x), if the levels are x's own and are not known to be numbers."""
-    if not isinstance(expression, Call) or expression.bare_function not in _MAKE_FACTORS:
-        return None
-    arguments = bind(expression).named
-    is_text = all(isinstance(label, str) for label in variable.labels)
-    if is_text and isinstance(arguments["x"], Name) and arguments.keys() <= {"x", "ordered"}:
-        return arguments["x"].name
-    return None
+def _keeps_the_levels_of(name: str, expression: Expression) -> bool:
+    return any(expression == Call(function, (Name(name),)) for function in _MAKE_FACTORS)
 
 
 def _matched_with_text(expression: Expression) -> Iterator[str]:

@@ -99,8 +99,8 @@ def read_columns(
             position: declared[name] for name, position in find_columns(source, names, declared).items()
         }
         # A column takes the spelling by which it is asked for, so that `. - unit.sales` leaves it out.
-        for name, position in find_columns(source, names, choose(list(names.values()))).items():
-            names[position] = name if name not in names.values() else names[position]
+        asked = find_columns(source, names, choose(list(names.values())))
+        names |= {position: name for name, position in asked.items() if name != names[position]}
         chosen = choose(list(names.values()))
         wanted = {
             name: (position, by_user.get(position, chosen[name]))

@@ -15,6 +15,7 @@ class Source(ABC):
     name: str  # What messages call the file.
     header: list[str]  # As saved, with "" over a column that has no name.
     header_place = ""  # Where the header was found, if that was not at the top.
+    header_options = ""  # What to give if the wrong record was taken for the header.
     row_labels: frozenset[int] = frozenset()  # Columns that hold R's row names or a pandas index.
     sep = ","
     typed = False  # Whether the format records column types. If not, every cell is text.

@@ -21,10 +21,13 @@ class Sheet(Source):
     def __init__(self, path: Path, name: str, dialect: Dialect) -> None:
         try:
             with path.open("rb") as file:
-                title, values = _chosen_sheet(CalamineWorkbook.from_filelike(file), name, dialect.sheet)
+                book = CalamineWorkbook.from_filelike(file)
+                title, values = _chosen_sheet(book, name, dialect.sheet)
         except CalamineError as error:
             raise ValueError(f"{name} cannot be read as a workbook ({error}). Save it again.") from None
         self.name = f"{name}, sheet {title!r}"
+        others = " or ".join(repr(other) for other in book.sheet_names if other != title)
+        self.header_options = f"--skip, or --sheet {others}" if others else "--skip"
         skip, decimal = dialect.skip or 0, dialect.decimal or "."
         records = [[_as_text(value, decimal) for value in row] for row in values[skip:]]
         header = find_header(records[:RECORDS_SEEN], at_top=dialect.skip is not None)

@@ -161,6 +161,8 @@ def test_a_workbook(tmp_path, clean):
     }
     with pytest.raises(ValueError, match="sheet 'Other', row 3, column 'n': 'two'"):
         read_table(path, sheet="Other")
+    with pytest.raises(ValueError, match=r"no column 'ok'.*--sheet 'Sheet' or 'Other'"):
+        read_table(path, ["ok"])
     with pytest.raises(ValueError, match="Did you mean 'Sales'"):
         read_table(path, sheet="sale")
 

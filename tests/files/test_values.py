@@ -96,6 +96,11 @@ def test_doubt_is_never_settled_in_silence(column, cells, options, message):
         column(cells, **options)
 
 
+def test_levels_that_look_alike_stay_apart_with_a_warning(column):
+    with pytest.warns(UserWarning, match=r"both 'Paris' and 'paris\.'"):
+        assert column("Paris|Rome|paris.").nunique() == 3
+
+
 def test_levels_fall_in_the_declared_or_the_numeric_order(column):
     assert column("10|2|5", ordered="x").dtype == pd.CategoricalDtype(np.int32([2, 5, 10]), ordered=True)
     assert column("L|S|NA", ordered={"x": ["S", "M", "L"]}).cat.codes.tolist() == [2, 0, -1]

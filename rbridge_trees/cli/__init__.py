@@ -1,0 +1,41 @@
+"""The `rbridge-trees` command.
+
+Each subcommand is a module with `add_arguments(parser)` and `run(args)`, which returns the exit status; its
+docstring is its help. These modules import NumPy, pandas and the engines only once they run.
+"""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Sequence
+
+from .. import __version__
+from . import export, fit, predict
+from .parsing import Parser
+from .reporting import PROGRAM, reported
+
+COMMANDS = {"fit": fit, "predict": predict, "export": export}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command with these arguments, or with the process's own, and return its exit status."""
+
+    def run() -> int:
+        args = _parser().parse_args(argv)
+        return COMMANDS[args.command].run(args)
+
+    return reported(run)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = Parser(
+        prog=PROGRAM,
+        description="Grow R's rpart and chaidr trees from a data file, score new rows, and export the model.",
+        epilog=f"`{PROGRAM} COMMAND --help` lists a command's options.",
+    )
+    parser.add_argument("--version", action="version", version=f"{PROGRAM} {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, title="commands", metavar="COMMAND")
+    for name, module in COMMANDS.items():
+        manual = module.__doc__ or ""
+        module.add_arguments(commands.add_parser(name, help=manual.partition("\n")[0], description=manual))
+    return parser

@@ -1,0 +1,72 @@
+"""Options that say how to read a data file, for every command that reads one."""
+
+from __future__ import annotations
+
+import argparse
+import csv
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING
+
+from ..files.dialect import Dialect
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from ..files.columns import ColumnType
+
+DATA_HELP = "a CSV or other text file (also .gz), a workbook or a Parquet file; - for standard input"
+_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " "}
+
+
+def add_file_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("how the file is written (needed only where it is in doubt)").add_argument
+    add("--sep", type=lambda sep: _SEPARATORS.get(sep, sep), help="the separator: a character, tab or space")
+    add("--decimal", "--dec", metavar="MARK", help="the decimal mark: a point or a comma")
+    add("--encoding", default="utf-8", metavar="NAME", help="such as cp1252 or utf-16 (default: utf-8)")
+    add("--sheet", metavar="NAME", help="a workbook's sheet (default: the first with any cells)")
+    add("--skip", type=int, metavar="N", help="the number of lines above the header")
+    add("--rows", type=int, metavar="N", help="read only the first N rows")
+    add("--na", action="append", default=[], metavar="TEXT", help="one more spelling of missing; repeatable")
+    add("--no-default-na", dest="default_na", action="store_false", help="in text, NA and blank are levels")
+    add("--strip", action="append", default=[], metavar="TEXT", help="a sign or unit to take off numbers")
+    add("--date-format", metavar="FORMAT", help="such as %%d/%%m/%%Y")
+
+
+def add_type_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("column types (each option can be repeated)")
+    for option, metavar, purpose in (
+        ("--factor", "COLUMN[=A,B]", "a factor, with its levels in this order"),
+        ("--ordered", "COLUMN[=A,B]", "an ordered factor; text needs its levels, lowest first"),
+        ("--text", "COLUMN", "text, even if it looks like numbers or dates"),
+        ("--date", "COLUMN", "dates or times"),
+    ):
+        group.add_argument(option, action="append", default=[], metavar=metavar, help=purpose)
+
+
+def dialect(args: argparse.Namespace) -> Dialect:
+    return Dialect(**{name: getattr(args, name) for name in Dialect.__slots__})
+
+
+def read_training_data(
+    args: argparse.Namespace, also: Iterable[str] = (), known: Mapping[str, ColumnType] | None = None
+) -> pd.DataFrame:
+    """The columns of `args.data` that `args.formula` reads, and `also` these.
+
+    `known` types, such as `files.needs.model_needs` gives, hold where no option says otherwise.
+    """
+    from ..files.columns import ColumnType
+    from ..files.needs import formula_needs
+    from ..files.reading import declared_types, read_columns
+
+    def choose(names: list[str]) -> dict[str, ColumnType]:
+        needs = formula_needs(args.formula, names) | dict.fromkeys(also, ColumnType())
+        return needs | dict(known or {})
+
+    declared = declared_types(_with_levels(args.factor), _with_levels(args.ordered), args.text, args.date)
+    return read_columns(args.data, dialect(args), declared, choose)
+
+
+def _with_levels(options: list[str]) -> dict[str, list[str] | None]:
+    """Levels are a line of CSV, so one that holds a comma goes in double quotes."""
+    parts = (option.partition("=") for option in options)
+    return {name: next(csv.reader([levels], skipinitialspace=True)) or None for name, _, levels in parts}

@@ -1,0 +1,104 @@
+"""Grow a tree and print it as R does.
+
+examples:
+  rbridge-trees fit penguins.csv 'species ~ .' --seed 1
+  rbridge-trees fit loans.xlsx 'bad ~ . - id' --factor bad --cp 0.001 --prune 1se --save model.json
+  rbridge-trees fit survey.csv 'buys ~ .' --engine chaid --ordered size=S,M,L --plot tree.svg
+"""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..files.atomic import atomic_path
+from . import data_options, model_options
+from .parsing import number
+from .paths import check_output, file_path
+
+if TYPE_CHECKING:
+    from ..cart.fit import RpartFit
+
+_PICTURES = (".svg", ".png", ".pdf", ".jpg", ".jpeg", ".eps")
+_CP_RULES = ("min", "1se")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s DATA FORMULA [options]"
+    parser.add_argument("data", metavar="DATA", help=data_options.DATA_HELP)
+    parser.add_argument("formula", metavar="FORMULA", help="an R formula in quotes, such as 'y ~ . - id'")
+    add = parser.add_argument_group("results").add_argument
+    add("--prune", type=_cp, metavar="CP|min|1se", help="at a cp, at least xerror, or within one xstd of it")
+    add("--summary", action="store_true", help="print R's summary instead")
+    add("--save", type=file_path, metavar="MODEL.json", help="keep the model, for predict and export")
+    add("--plot", type=file_path, metavar="FILE", help=f"draw the tree: {', '.join(_PICTURES)}")
+    model_options.add_model_options(parser)
+    data_options.add_type_options(parser)
+    data_options.add_file_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    import rbridge_trees
+
+    _check(args)
+    data = data_options.read_training_data(args, model_options.columns_named(args))
+    grow = getattr(rbridge_trees, args.engine)
+    fit = grow(args.formula, data, **model_options.model_arguments(args, data))
+    if args.prune is not None:
+        fit = fit.prune(rbridge_trees.best_cp(fit, args.prune) if args.prune in _CP_RULES else args.prune)
+
+    # Files come first: whatever reads the text may stop early, as `head` does.
+    if args.save:
+        rbridge_trees.save(fit, args.save)
+    if args.plot:
+        _draw(fit, args.plot)
+    print(fit.summary() if args.summary else fit)
+    if args.engine == "rpart" and not args.summary:
+        _print_cp_tables(fit)
+    return 0
+
+
+def _cp(text: str) -> float | str:
+    try:
+        return text if text in _CP_RULES else number(text)
+    except argparse.ArgumentTypeError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number, min or 1se") from None
+
+
+def _check(args: argparse.Namespace) -> None:
+    """Mistakes that should not wait for a long fit to end."""
+    model_options.check_engine(args)
+    if args.prune is not None and args.engine != "rpart":
+        raise ValueError("--prune is for rpart. A chaid tree is limited by --max-depth and --alpha-split.")
+    if args.prune in _CP_RULES and args.xval == 0:
+        raise ValueError(f"--prune {args.prune} needs cross-validation. Leave out --xval 0, or give a cp.")
+    if args.plot and args.plot.suffix.lower() not in _PICTURES:
+        raise ValueError(f"--plot {args.plot} must end in one of {', '.join(_PICTURES)}.")
+    if args.save and args.save.suffix.lower() not in (".json", ""):
+        raise ValueError(f"--save writes JSON. Name a .json file rather than {args.save}.")
+    check_output(args.save, args.data)
+    check_output(args.plot, args.data)
+
+
+def _print_cp_tables(fit: RpartFit) -> None:
+    from dataclasses import replace
+
+    from ..cart.text.cp_table import cp_table_lines, printcp
+
+    printcp(fit)
+    if fit.corrected_xerror is not None:
+        corrected = replace(fit, cp_rows=fit.corrected_cptable.to_numpy(float))
+        print(
+            "\ncorrected_cptable, where R's xerror is wrong:", *cp_table_lines(corrected, digits=5), sep="\n"
+        )
+
+
+def _draw(fit: Any, file: Path) -> None:
+    import matplotlib
+
+    import rbridge_trees
+
+    matplotlib.use("agg")  # No window, and so no need of a display.
+    with atomic_path(file) as draft:
+        rbridge_trees.plot(fit).figure.savefig(draft, dpi=150, bbox_inches="tight")

@@ -1,0 +1,57 @@
+"""argparse with one-line errors, and the kinds of value that options take."""
+
+from __future__ import annotations
+
+import argparse
+import re
+from typing import Any, NoReturn
+
+from ..rlang.arguments import suggestion
+
+
+class Parser(argparse.ArgumentParser):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(allow_abbrev=False, formatter_class=_Formatter, **settings)
+
+    def error(self, message: str) -> NoReturn:
+        raise ValueError(
+            f"{message.rstrip('.')}{'' if message.endswith('?') else '.'} See `{self.prog} --help`."
+        )
+
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+        """Refuse leftovers here, where the subcommand's own options are known."""
+        parsed, left = super().parse_known_args(args, namespace)
+        if unknown := [word.partition("=")[0] for word in left if word.startswith("--")]:
+            self.error(f"Unknown option {unknown[0]}.{suggestion(unknown[0], self._option_string_actions)}")
+        if left:
+            self.error(f"Unexpected {' '.join(left)!r}. Put quotes around a formula, or a name with spaces")
+        return parsed, left
+
+
+class _Formatter(argparse.RawDescriptionHelpFormatter):
+    def __init__(self, prog: str) -> None:
+        super().__init__(prog, max_help_position=34)
+
+
+def number(text: str) -> float:
+    """A whole number stays whole, so that the model's call shows it as it was typed."""
+    try:
+        return int(text) if re.fullmatch(r"\s*-?[0-9]+\s*", text) else float(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number") from None
+
+
+def numbers(text: str) -> list[float]:
+    return [number(part) for part in text.split(",")]
+
+
+def matrix(text: str) -> list[list[float]]:
+    rows = [numbers(row) for row in text.split(";")]
+    if any(len(row) != len(rows) for row in rows):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a square matrix. Write its rows as in '0,1;5,0'")
+    return rows
+
+
+def flag(name: str) -> str:
+    """The option for one of R's arguments."""
+    return "--" + name.replace("_", "-")

@@ -1,0 +1,51 @@
+"""The arguments that name a model or an output, and checks on the latter."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import stat
+from pathlib import Path
+
+_STDIN, _STDOUT = 0, 1
+
+
+def add_model_file(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "model", metavar="MODEL", help="a .json file from `fit --save`, or R's .rds or .RData"
+    )
+    parser.add_argument("--object", metavar="NAME", help="which model, if an .RData file holds several")
+
+
+def add_output(parser: argparse.ArgumentParser, what: str) -> None:
+    def path_or_none(text: str) -> Path | None:
+        return None if text == "-" else file_path(text)
+
+    purpose = f"{what} (default: standard output)"
+    parser.add_argument("-o", "--out", "--output", type=path_or_none, metavar="FILE", help=purpose)
+
+
+def file_path(text: str) -> Path:
+    return Path(text).expanduser()
+
+
+def check_output(output: Path | None, *inputs: str) -> None:
+    """Refuse, before any work is done, an output that cannot be made or that is one of the inputs.
+
+    None is standard output, which the shell may have pointed at an input, and "-" is standard input.
+    """
+    if output is not None and not output.parent.is_dir():
+        raise ValueError(f"Cannot write {output}: there is no folder {output.parent}.")
+    written = _regular_file(output or _STDOUT)
+    for name in inputs:
+        read = _regular_file(_STDIN if name == "-" else file_path(name))
+        if written and read and os.path.samestat(written, read):
+            raise ValueError(f"The output would overwrite the input {name}. Write it to another file.")
+
+
+def _regular_file(file: Path | int) -> os.stat_result | None:
+    try:
+        status = os.stat(file)
+    except OSError:
+        return None
+    return status if stat.S_ISREG(status.st_mode) else None

@@ -1,0 +1,165 @@
+import io
+import os
+
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
+
+import rbridge_trees as rt
+from r_reference import run_r
+from rbridge_trees.files import delimited
+
+PREDICT = ("predict", "model.json", "penguins.csv")
+
+
+@pytest.fixture
+def fit(penguins):
+    fit = rt.rpart("species ~ .", penguins, xval=0)
+    rt.save(fit, "model.json")
+    return fit
+
+
+@pytest.fixture
+def small_batches(monkeypatch):
+    monkeypatch.setattr(delimited, "BLOCK_BYTES", 1024)
+
+
+@pytest.fixture
+def scored(output, folder):
+    """The command's output for this text, from a model that knows its training rows by heart."""
+
+    def score(formula, columns, text, *options):
+        rt.save(rt.rpart(formula, pd.DataFrame(columns), minsplit=2, cp=0, xval=0), "model.json")
+        (folder / "new.csv").write_bytes(text.encode())
+        return output("predict", "model.json", "new.csv", *options)
+
+    return score
+
+
+def test_each_line_gains_its_class(output, fit, penguins, folder, small_batches):
+    lines = (folder / "penguins.csv").read_text().splitlines()
+    added = ["prediction", *fit.predict(penguins, "class")]
+    assert output(*PREDICT).splitlines() == [",".join(pair) for pair in zip(lines, added, strict=True)]
+
+
+def test_probabilities_are_exact(output, fit, penguins):
+    text = output(*PREDICT, "--type", "prob", "--only", "--name", "p")
+    expected = fit.predict(penguins).add_prefix("p_")
+    assert_frame_equal(
+        pd.read_csv(io.StringIO(text), float_precision="round_trip"), expected, check_exact=True
+    )
+
+
+def test_a_chaid_model_warns_once_of_unknown_levels(command, penguins, small_batches):
+    fit = rt.chaid("body_mass ~ island + sex", penguins[penguins.sex == "male"], min_parent=20, min_child=5)
+    rt.save(fit, "model.json")
+    result = command(*PREDICT, "--type", "node")
+    with pytest.warns(UserWarning, match="never saw"):
+        assert (
+            pd.read_csv(io.StringIO(result.out)).prediction.tolist() == fit.predict(penguins, "node").tolist()
+        )
+    assert (result.status, result.err.count("\n"), result.err.count("never saw")) == (0, 1, 1)
+
+
+def test_cells_come_out_as_they_went_in(scored):
+    text = 'Title\r\n;id; x ;note\r\n1;007; 1,50 ;"a;""b"""\r\n\r\n2;1e3;NA;NULL\r\n;;;\r\n'
+    assert scored("y ~ x", {"y": [0.5, 2.5, 2.5], "x": [1, 3, 4]}, text) == (
+        ';id; x ;note;prediction\n1;007; 1,50 ;"a;""b""";0,5\n2;1e3;NA;NULL;2,5\n;;;;2,5\n'
+    )
+
+
+@pytest.mark.parametrize(
+    "term, known, cells",
+    [
+        ("x", ["7", "007", "1", "1.0", "x"], "7|007|1|1.0"),
+        ("x", ["NA", "", "TRUE", "true", " a"], 'NA|""|TRUE|true|a'),
+        ("x", pd.Categorical([4, 6, 100000]), "4.0|06|1e5"),
+        ("x", [False, True], "false|1"),
+        ("x", pd.to_datetime(["2024-01-31", "2024-02-01"]), "31/01/2024|01/02/2024"),
+        ("x", ["2024-01-31", "01/02/2024"], "2024-01-31|01/02/2024"),
+        ("factor(x)", [1, 2.5], "1.0|2.50"),
+        ("factor(x)", ["01", "1"], "01|1"),
+        ('I(x == "007")', ["007", "7"], "007|7"),
+        ("log(x)", [1, 100], "1|1e2"),
+    ],
+)
+def test_the_model_settles_what_a_cell_is(scored, term, known, cells):
+    text = "x\n" + cells.replace("|", "\n")
+    result = scored(f"y ~ {term}", {"y": range(len(known)), "x": known}, text, "--only").split()
+    assert result == ["prediction", *map(str, range(cells.count("|") + 1))]
+
+
+def test_the_order_of_day_and_month_holds_across_batches(scored, small_batches):
+    known = {"y": [0, 1], "x": pd.to_datetime(["2024-01-20", "2024-02-01"]).date}
+    result = scored("y ~ x", known, "x\n20/01/2024\n" + "01/02/2024\n" * 500, "--only")
+    assert result.split() == ["prediction", "0", *"1" * 500]
+
+
+def test_no_rows_give_a_header(scored):
+    assert scored("y ~ x", {"y": [True, False], "x": ["a", "b"]}, "x,z\n") == "x,z,prediction\n"
+
+
+def test_parquet_keeps_its_types_and_its_index(output, fit, penguins):
+    data = penguins.astype({"island": "category", "year": "int16"}).iloc[::-7].assign(tags=[[1]] * 50)
+    data.set_index(data.index.to_numpy()).to_parquet("in.parquet")
+    assert output("predict", "model.json", "in.parquet", "--out", "out.parquet") == ""
+    result = pd.read_parquet("out.parquet")
+    assert result.pop("prediction").tolist() == fit.predict(data, "class").tolist()
+    assert_frame_equal(result, pd.read_parquet("in.parquet"))
+
+
+def test_the_name_gives_the_outputs_format(output, fit):
+    output(*PREDICT, "-o", "out.tsv.gz")
+    assert_frame_equal(pd.read_csv("out.tsv.gz", sep="\t"), pd.read_csv(io.StringIO(output(*PREDICT))))
+
+
+@pytest.mark.live_r
+@pytest.mark.parametrize("name", ["model.rds", "model.RData"])
+def test_a_model_that_r_fitted_on_the_same_file(output, penguins, folder, name):
+    """read.csv renames columns, keeps padding and blanks as levels, and takes True and False for text."""
+    odd = penguins.assign(
+        sex=penguins.sex.fillna(""), island=" " + penguins.island, big=penguins.body_mass > 4000
+    )
+    odd.rename(columns={"bill_len": "bill length (mm)"}).to_csv("odd.csv", index=False)
+    code = """
+        data <- read.csv(file.path(folder, "odd.csv"))
+        formula <- species ~ bill.length..mm. + sex + island + big + factor(year)
+        fit <- rpart::rpart(formula, data, cp = 0, minsplit = 4)
+        saveRDS(fit, file.path(folder, "model.rds"))
+        save(fit, data, file = file.path(folder, "model.RData"))
+        as.character(predict(fit, data, type = "class"))
+    """
+    expected = run_r(code, folder=str(folder))
+    assert output("predict", name, "odd.csv", "--only").split() == ["prediction", *expected]
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.parquet"])
+def test_a_late_fault_leaves_the_old_output(refusal, fit, folder, small_batches, name):
+    with open("penguins.csv", "a") as file:
+        file.write("Adelie,Dream,long,1,1,1,male,2007\n")
+    (folder / name).write_text("old")
+    before = sorted(os.listdir())
+    assert "line 346, column 'bill_len': 'long' is not a number" in refusal(*PREDICT, "--out", name)
+    assert (sorted(os.listdir()), (folder / name).read_text()) == (before, "old")
+
+
+@pytest.mark.parametrize(
+    "line, message",
+    [
+        ("model.json penguins.csv --out ./penguins.csv", "would overwrite the input penguins.csv"),
+        ("model.json penguins.csv --out link.csv", "would overwrite the input penguins.csv"),
+        ("model.json penguins.csv --out model.json", "would overwrite the input model.json"),
+        ("model.json penguins.csv --out out.xlsx", "Cannot write a workbook"),
+        ("model.json penguins.csv --name sex", "already has a column 'sex'. Give --name"),
+        ("model.json penguins.csv --type odds", "type must be one of"),
+        ("model.json renamed.csv", "no column 'bill_len'. Did you mean 'bill_length'?"),
+        ("model.json strange.csv", "'Anvers'"),
+        ("absent.json penguins.csv", "absent.json"),
+        ("penguins.csv model.json", "penguins.csv"),
+    ],
+)
+def test_mistakes(refusal, fit, penguins, folder, line, message):
+    (folder / "link.csv").symlink_to("penguins.csv")
+    penguins.rename(columns={"bill_len": "bill_length"}).to_csv("renamed.csv")
+    penguins.assign(island="Anvers").to_csv("strange.csv")
+    assert message in refusal("predict", *line.split())
