@@ -1,0 +1,74 @@
+"""What all matplotlib pictures share: their colours, their Axes, and their way out as SVG."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Callable
+from typing import Any
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+# Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
+COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442")
+GREY = "#777777"
+AS_TYPED: dict[str, Any] = {"parse_math": False, "usetex": False}  # For any text that holds users' labels.
+
+_CHART_INCHES = (6.0, 4.2)
+
+
+class Sheet(Figure):
+    """A figure made for one picture, which may therefore set its size."""
+
+
+def new_axes(ax: Axes | None, *, pyplot: bool = True) -> Axes:
+    """`ax` if there is one, and else the Axes of a new figure."""
+    if isinstance(ax, Axes):
+        return ax
+    if ax is not None:
+        raise TypeError(f"ax must be one matplotlib Axes, not a {type(ax).__name__}.")
+    if not pyplot:
+        return Sheet(figsize=_CHART_INCHES, layout="constrained").add_subplot()
+    import matplotlib.pyplot as plt
+
+    return plt.figure(figsize=_CHART_INCHES, layout="constrained", FigureClass=Sheet).add_subplot()
+
+
+def resize_sheet(ax: Axes, width: float, height: float) -> None:
+    """Give the figure this size in inches, unless it is the user's own."""
+    if isinstance(ax.figure, Sheet) and len(ax.figure.axes) == 1:
+        ax.figure.set_size_inches(width, height)
+
+
+def chart_axes(ax: Axes | None, xlabel: str, ylabel: str, title: str | None = None) -> Axes:
+    """`new_axes`, labelled and styled for a chart."""
+    ax = new_axes(ax)
+    ax.set_xlabel(xlabel, **AS_TYPED)
+    ax.set_ylabel(ylabel, **AS_TYPED)
+    if title:
+        ax.set_title(title, **AS_TYPED)
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.grid(color=GREY, alpha=0.18, linewidth=0.6)
+    ax.set_axisbelow(True)
+    return ax
+
+
+def add_legend(ax: Axes, **options: Any) -> None:
+    """A legend whose labels show as typed."""
+    for text in ax.legend(frameon=False, **options).get_texts():
+        text.set(**AS_TYPED)
+
+
+def to_svg(draw: Callable[..., Any], *args: Any, **options: Any) -> str:
+    """The picture `draw(*args, ax=..., **options)` as one `<svg>` element, made without pyplot.
+
+    It needs no fonts or other files, and the same picture gives the same text.
+    """
+    ax, text = new_axes(None, pyplot=False), io.StringIO()
+    draw(*args, ax=ax, **options)
+    assert isinstance(ax.figure, Sheet)
+    with matplotlib.rc_context({"svg.fonttype": "path", "svg.hashsalt": "rbridge_trees"}):
+        ax.figure.savefig(text, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
+    svg = text.getvalue()
+    return svg[svg.index("<svg") :]
