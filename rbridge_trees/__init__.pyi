@@ -45,3 +45,7 @@ from .cart.incomplete import na_omit as na_omit
 from .cart.incomplete import na_pass as na_pass
 from .cart.incomplete import na_rpart as na_rpart
 from .cart.xpred import xpred_rpart as xpred_rpart
+from .storage.models import load as load
+from .storage.models import open_model as open_model
+from .storage.models import read_rds as read_rds
+from .storage.models import save as save

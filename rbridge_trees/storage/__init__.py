@@ -1,0 +1,1 @@
+"""Models in files: our own JSON format, and the fits that R saved."""

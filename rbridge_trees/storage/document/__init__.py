@@ -1,0 +1,1 @@
+"""The JSON document of a saved model, as docs/models.md lays it out."""

@@ -1,0 +1,118 @@
+"""A fit as JSON text, and back."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from dataclasses import replace
+from typing import Any, BinaryIO
+
+from ... import __version__
+from ...cart.fit import RpartFit
+from ..calls import without_rows
+from ..checks import Fit, checked
+from ..errors import Damaged, require
+from .cart import read_rpart, rpart_entries
+from .chaidr import chaid_entries, read_chaid
+from .entries import Entry
+from .terms import read_terms, terms_entries
+
+FORMAT, FORMAT_VERSION = "rbridge_trees model", 1
+MAX_BYTES = 256 << 20
+MAX_NESTING = 20
+
+_UNSUMMED = ("checksum", "package_version")
+_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
+
+
+def fit_to_json(fit: Fit) -> bytes:
+    checked(replace(fit, training=None))  # Now, rather than when the file is needed.
+    engine, entries = (
+        ("rpart", rpart_entries(fit)) if isinstance(fit, RpartFit) else ("chaid", chaid_entries(fit))
+    )
+    document = {
+        "format": FORMAT,
+        "format_version": FORMAT_VERSION,
+        "package_version": __version__,
+        "engine": engine,
+        "method": fit.method,
+        "call": without_rows(fit.call),
+        "n_dropped": int(fit.n_dropped),
+        **terms_entries(fit.terms),
+        **entries,
+    }
+    document["checksum"] = _checksum(document)
+    lines = ",\n".join(f"  {_encode(name)}: {_laid_out(value)}" for name, value in document.items())
+    content = f"{{\n{lines}\n}}\n".encode(errors="backslashreplace")  # A lone surrogate becomes its escape.
+    if len(content) > MAX_BYTES:
+        raise ValueError(
+            f"The model would take more than the limit of {MAX_BYTES >> 20} MiB. Prune it first."
+        )
+    return content
+
+
+def fit_from_json(file: BinaryIO) -> Fit:
+    document = Entry(_parsed(file))
+    if not isinstance(document.value, dict) or document["format"].value != FORMAT:
+        raise ValueError("It is JSON, but not a model that save() wrote.")
+    version = document["format_version"].integer()
+    if version > FORMAT_VERSION:
+        raise ValueError(
+            f"It has format version {version}, which is newer than the {FORMAT_VERSION} that rbridge_trees "
+            f"{__version__} reads. Upgrade rbridge_trees."
+        )
+    require(version >= 1, "its format version is unknown")
+    engine = document["engine"].text()
+    require(engine in ("rpart", "chaid"), "its engine is unknown")
+    fit = (read_rpart if engine == "rpart" else read_chaid)(
+        document,
+        terms=read_terms(document),
+        method=document["method"].text(),
+        call=document["call"].text(),
+        n_dropped=document["n_dropped"].integer(),
+    )
+    checked(fit)
+    if document["checksum"].value not in (None, _checksum(document.value)):
+        raise Damaged('it changed after it was saved (to open a file that you edited, delete its "checksum")')
+    return fit
+
+
+def _laid_out(value: Any) -> str:
+    """A table has a line for each row."""
+    if isinstance(value, list) and value and isinstance(value[0], dict | str):
+        return "[\n    " + ",\n    ".join(map(_encode, value)) + "\n  ]"
+    return _encode(value)
+
+
+def _parsed(file: BinaryIO) -> Any:
+    content = file.read(MAX_BYTES + 1)
+    if len(content) > MAX_BYTES:
+        raise ValueError(f"It is larger than the limit of {MAX_BYTES >> 20} MiB for a saved model.")
+    try:
+        return json.loads(content, parse_constant=_refuse_constant)
+    except RecursionError:
+        raise Damaged(f"it is nested more than {MAX_NESTING} deep") from None
+    except ValueError as error:
+        raise Damaged(f"it is cut short, or not JSON ({error})") from None
+
+
+def _refuse_constant(name: str) -> None:
+    raise ValueError(f"{name} must be in quotes")
+
+
+def _checksum(document: dict[str, Any]) -> str:
+    """Of the content alone: spacing, the order of keys and the spelling of numbers may change."""
+    content = _canonical({name: value for name, value in document.items() if name not in _UNSUMMED}, 1)
+    return hashlib.sha256(json.dumps(content, sort_keys=True, separators=(",", ":")).encode()).hexdigest()
+
+
+def _canonical(value: Any, depth: int) -> Any:
+    if isinstance(value, float):
+        return int(value) if value.is_integer() and abs(value) < 2**53 else value
+    if not isinstance(value, dict | list | tuple):
+        return value
+    if depth > MAX_NESTING:
+        raise Damaged(f"it is nested more than {MAX_NESTING} deep")
+    if isinstance(value, dict):
+        return {name: _canonical(item, depth + 1) for name, item in value.items()}
+    return [_canonical(item, depth + 1) for item in value]

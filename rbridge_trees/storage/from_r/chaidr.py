@@ -1,0 +1,167 @@
+"""chaidr's object as a fit."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any, cast
+
+import numpy as np
+import pandas as pd
+
+from ...chaidr.control import ChaidControl, chaid_control
+from ...chaidr.fit import ChaidFit, Training
+from ...chaidr.records import MISSING_LABEL, Node, Predictor, Response, Split
+from ...rlang.deparse import deparse, quote_name
+from ...rlang.parser import parse
+from ...rlang.syntax import BINARY, Call, Expression, walk
+from ...rlang.terms import Terms, Variable
+from ...rlang.vectors import Kind
+from ..checks import checked, checked_control
+from ..errors import require
+from .code import call_text, code_text
+from .parsing import Type
+from .values import RValue
+from .variables import Kinds, as_column, computable, with_reads
+
+# chaidr does not keep what these learned from the training rows.
+_LEARN_FROM_ROWS = ("scale", "min", "max", "sum", "mean", "median", "sd", "var", "quantile")
+
+
+def chaid_fit(fit: RValue, kinds: Kinds) -> ChaidFit:
+    response = _response(fit["response"])
+    predictors = [_predictor(predictor) for predictor in fit["predictors"].elements()]
+    costs = fit["costs"]
+    read = ChaidFit(
+        terms=_terms(fit["call"]["formula"], response, predictors, kinds),
+        method=fit["method"].text(),
+        control=_control(fit["control"]),
+        response=response,
+        predictors={predictor.name: predictor for predictor in predictors},
+        nodes=tuple(map(_node, fit["nodes"].elements())),
+        costs=tuple(map(tuple, costs.matrix().tolist())) if costs else None,
+        n=fit["n"].integer(),
+        n_dropped=fit["n_dropped"].integer(),
+        call=call_text(fit["call"], "chaid"),
+    )
+    checked(read)
+    return replace(read, training=_training(read, fit["predictors"].elements()))
+
+
+def _control(control: RValue) -> ChaidControl:
+    settings = {name: control[name] for name in ChaidControl.__slots__}
+    values = {name: x.text() if x.type is Type.STR else x.number() for name, x in settings.items() if x}
+    return checked_control(chaid_control, values)
+
+
+def _response(response: RValue) -> Response:
+    levels, scores = response["levels"].texts(), response["scores"].listed()
+    return Response(
+        response["name"].text(), cast(Any, response["type"].text()), levels or None, scores or None
+    )
+
+
+def _predictor(predictor: RValue) -> Predictor:
+    name, ptype = predictor["name"].text(), cast(Any, predictor["ptype"].text())
+    levels = predictor["levels"].texts()
+    has_missing = levels[-1:] == (MISSING_LABEL,)
+    if predictor["breaks"]:
+        read = Predictor(name, ptype, (), predictor["breaks"].listed(), has_missing)
+    else:
+        read = Predictor(name, ptype, levels[: len(levels) - has_missing], None, has_missing)
+    require(read.ncat == predictor["ncat"].integer(), f"the codes of {name!r} are miscounted")
+    return read
+
+
+def _node(node: RValue) -> Node:
+    prediction, reason = node["prediction"], node["terminal_reason"]
+    return Node(
+        id=node["id"].integer(),
+        parent=None if np.isnan(node["parent"].number()) else node["parent"].integer(),
+        depth=node["depth"].integer(),
+        n=node["n"].integer(),
+        Nf=node["Nf"].number(),
+        W=node["W"].number(),
+        dist=node["dist"].listed(),
+        prediction=prediction.text() if prediction.type is Type.STR else prediction.number(),
+        split=_split(node["split"]) if node["split"] else None,
+        terminal_reason=reason.text() if reason else None,
+    )
+
+
+def _split(split: RValue) -> Split:
+    df: Any = split["df"].listed()
+    return Split(
+        var=split["var"].text(),
+        var_index=split["var_index"].integer(),
+        groups=tuple([group.listed_integers() for group in split["groups"].elements()]),
+        children=split["children"].listed_integers(),
+        df=df[0] if len(df) == 1 else df,
+        n_family=split["n_family"].integer(),
+        ptype=cast(Any, split["ptype"].text()),
+        **{name: split[name].number() for name in ("statistic", "p_unadj", "B", "p_adj", "p_final")},
+    )
+
+
+def _terms(formula: RValue, response: Response, predictors: list[Predictor], kinds: Kinds) -> Terms:
+    """chaidr keeps only the names of its variables, and a formula if the call spelled one out."""
+    is_spelled = [head.symbol for head in formula.elements()[:1]] == ["~"] and len(formula.elements()) == 3
+    text = code_text(formula) if is_spelled else None
+    classes, kind = (
+        response.levels or (),
+        {"ordinal": "ordered", "factor": "factor"}.get(response.type, "numeric"),
+    )
+    left = Variable(response.name, _source(response.name, text), cast(Kind, kind), classes, classes)
+    right = tuple([_variable(predictor, _source(predictor.name, text), kinds) for predictor in predictors])
+    sources = " + ".join([_source(predictor.name, text) for predictor in predictors])
+    return Terms(text or f"{left.source} ~ {sources}", left, right)
+
+
+def _source(name: str, formula: str | None) -> str:
+    """A name such as log(x) is a term, unless the formula shows it to be a column's."""
+    if formula is not None:
+        is_term = name.endswith(")") and name in formula and quote_name(name) not in formula
+        return name if is_term else quote_name(name)
+    try:
+        term = parse(name)
+    except ValueError:
+        return quote_name(name)
+    return (
+        name
+        if isinstance(term, Call) and term.function not in BINARY and deparse(term) == name
+        else quote_name(name)
+    )
+
+
+def _variable(predictor: Predictor, source: str, kinds: Kinds) -> Variable:
+    term: Expression = computable(source, predictor.name)
+    if any(isinstance(node, Call) and node.bare_function in _LEARN_FROM_ROWS for node, _ in walk(term)):
+        term = as_column(predictor.name, "it depends on all the training rows")
+    kind: Kind = (
+        "numeric" if predictor.breaks is not None else "ordered" if predictor.ptype == "ordinal" else "factor"
+    )
+    variable = Variable(
+        predictor.name, deparse(term, exact=True), kind, predictor.categories, predictor.categories
+    )
+    return with_reads(variable, predictor.breaks or (), RValue(None, ""), kinds)
+
+
+def _training(fit: ChaidFit, predictors: list[RValue]) -> Training | None:
+    """chaidr keeps each row's codes, though not its name."""
+    if not all(predictor["code"] for predictor in predictors):
+        return None
+    used = {0} | {node.split.var_index - 1 for node in fit.nodes if node.split}
+    codes = {at: predictors[at]["code"].integers(fit.n) for at in used}
+    where = np.zeros(fit.n, np.int32)
+    waiting = {1: np.arange(fit.n)}
+    for node in fit.nodes:
+        rows = waiting.pop(node.id)
+        require(len(rows) == node.n, f"the rows of node {node.id} are miscounted")
+        if split := node.split:
+            own = codes[split.var_index - 1][rows]
+            waiting |= {
+                child: rows[np.isin(own, group)]
+                for child, group in zip(split.children, split.groups, strict=True)
+            }
+        else:
+            where[rows] = node.id - 1
+    return Training(pd.RangeIndex(1, fit.n + 1), where)

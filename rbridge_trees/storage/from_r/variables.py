@@ -1,0 +1,166 @@
+"""The variables of an R `terms` object, as ours."""
+
+from __future__ import annotations
+
+import contextlib
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ...rlang.deparse import deparse, quote_name
+from ...rlang.operators import MOMENTS
+from ...rlang.parser import parse_expression
+from ...rlang.syntax import Call, Expression, Name, columns_in, is_binary, walk
+from ...rlang.terms import Variable
+from ...rlang.vectors import LEVELLED, SECONDS_PER_DAY, Kind
+from ..errors import require
+from .code import code_text
+from .values import RValue
+
+Kinds = Mapping[str, Kind]
+
+_KINDS: dict[str, Kind] = {
+    "numeric": "numeric",
+    "nmatrix.1": "numeric",
+    "logical": "logical",
+    **{kind: kind for kind in LEVELLED},
+}
+_SECONDS = {"mins": 60, "hours": 3600, "days": SECONDS_PER_DAY, "weeks": 7 * SECONDS_PER_DAY}
+_TO_NUMBERS = ("as.numeric", "as.double", "as.integer")
+_USUAL_DAYS = (3_652, 47_482)  # 1980 to 2100.
+_MOST_DAYS = 1_000_000
+
+
+@dataclass(frozen=True)
+class RVariable:
+    name: str  # As the model frame names it.
+    label: str  # As the formula spells it.
+    source: str  # With what it learned in the fit, such as scale()'s centre.
+    data_class: str  # R says "other" of dates, times and durations alike.
+
+
+def r_variables(terms: RValue) -> list[RVariable]:
+    """The response, and then every variable that the formula mentions."""
+    written = terms.attribute("variables").elements()[1:]
+    computed = terms.attribute("predvars").elements()[1:] or written
+    classes = terms.attribute("dataClasses")
+    names, kinds = classes.attribute("names").texts(), classes.texts()
+    require(0 < len(written) == len(computed) <= len(kinds) == len(names), f"{terms.place} is incomplete")
+    return [
+        RVariable(name, code_text(label), code_text(source, exact=True), kind)
+        for name, label, source, kind in zip(names, written, computed, kinds, strict=False)
+    ]
+
+
+def response_variable(found: RVariable, classes: tuple[str, ...]) -> Variable:
+    """Classes get back the type that the response had in R."""
+    if not classes:
+        return Variable(found.name, found.source, "numeric")
+    labels: tuple[Any, ...] = classes
+    if found.data_class == "logical":
+        labels = tuple([level == "TRUE" for level in classes])
+    elif found.data_class == "numeric":
+        with contextlib.suppress(ValueError):
+            numbers = tuple(map(float, classes))
+            labels = tuple(map(int, numbers)) if all(x.is_integer() for x in numbers) else numbers
+    kind: Kind = "ordered" if found.data_class == "ordered" else "factor"
+    return Variable(found.name, found.source, kind, classes, labels)
+
+
+def predictor_variable(
+    found: RVariable, levels: RValue, table: RValue, cuts: Sequence[float], kinds: Kinds
+) -> Variable:
+    """`table` has any columns that the file kept, and `kinds` those whose kind the user has given."""
+    if found.data_class not in (*_KINDS, "other"):
+        raise ValueError(f"The term {found.name} is a matrix. In R, fit with a term for each of its columns.")
+    expression = computable(found.source, found.name)
+    kind = _KINDS.get(found.data_class)
+    variable = Variable(found.name, deparse(expression, exact=True), kind or "numeric")
+    if variable.has_levels:
+        return with_reads(replace(variable, levels=levels.texts(), labels=levels.texts()), cuts, table, kinds)
+    if kind == "logical":
+        variable = replace(variable, spacing="binary")
+    if kind is None and isinstance(expression, Name):
+        return _moment_column(variable, kinds.get(found.name), table[found.name], cuts)
+    if kind is None and not any(_is_difference(node) for node, _ in walk(expression)):
+        variable = replace(variable, kind=_kind_of(table[found.name]) or _moment_kind(cuts))
+    return with_reads(variable, cuts, table, kinds, is_moment=kind is None)
+
+
+def computable(source: str, name: str) -> Expression:
+    """The term itself or, if we cannot compute it, a column of its name."""
+    try:
+        return parse_expression(source)
+    except ValueError as error:
+        return as_column(name, str(error).partition(". ")[0])
+
+
+def as_column(name: str, why: str) -> Name:
+    warnings.warn(
+        f"The term {name} cannot be computed here ({why}). "
+        f"To predict, compute it yourself, as a column named {name!r}.",
+        stacklevel=2,
+    )
+    return Name(name)
+
+
+def with_reads(
+    variable: Variable, cuts: Sequence[float], table: RValue, kinds: Kinds, *, is_moment: bool = False
+) -> Variable:
+    """Note which columns inside a term were dates or times, or pandas' seconds would pass for R's days."""
+    term = parse_expression(variable.source)
+    if not isinstance(term, Call):
+        return (
+            variable
+            if variable.has_levels
+            else replace(variable, kind=kinds.get(variable.name, variable.kind))
+        )
+    guessed = _guessed_moments(term, variable.kind, cuts, is_moment)
+    found = {name: _kind_of(table[name]) if table[name] else guessed.get(name) for name in columns_in(term)}
+    reads = [(name, kinds.get(name, kind)) for name, kind in found.items()]
+    return replace(variable, reads=tuple([(name, kind) for name, kind in reads if kind]))
+
+
+def _guessed_moments(term: Call, kind: Kind, cuts: Sequence[float], is_moment: bool) -> dict[str, Kind]:
+    """R records the type of a term, but not of the columns inside it."""
+    columns = columns_in(term)
+    calls = [node for node, _ in walk(term) if isinstance(node, Call)]
+    if kind in MOMENTS and len(columns) == 1 and all(call.bare_function != "as.Date" for call in calls):
+        return {columns[0]: kind}  # I(day + 30)
+    if cuts and term.bare_function in _TO_NUMBERS and isinstance(term.arguments[0], Name):  # as.numeric(day)
+        for moment, unit in zip(MOMENTS, (1, SECONDS_PER_DAY), strict=True):
+            if all(_USUAL_DAYS[0] <= cut / unit <= _USUAL_DAYS[1] for cut in cuts):
+                return {columns[0]: moment}
+    # I(end - start) where the result is no plain number, and as.numeric(end - start).
+    gaps = calls if is_moment else [call.arguments[0] for call in calls if call.bare_function in _TO_NUMBERS]
+    return {name: "date" for gap in gaps if _is_difference(gap) for name in _bare_columns(gap)}
+
+
+def _bare_columns(call: Any) -> list[str]:
+    return [part.name for part in call.arguments if isinstance(part, Name)]
+
+
+def _moment_column(variable: Variable, given: Kind | None, kept: RValue, cuts: Sequence[float]) -> Variable:
+    if given is None and kept.inherits("difftime"):  # We read a duration as seconds.
+        seconds = _SECONDS.get(kept.attribute("units").text())
+        return replace(variable, source=f"I({quote_name(variable.name)}/{seconds})") if seconds else variable
+    return replace(variable, kind=given or _kind_of(kept) or _moment_kind(cuts))
+
+
+def _kind_of(column: RValue) -> Kind | None:
+    return "date" if column.inherits("Date") else "time" if column.inherits("POSIXct") else None
+
+
+def _moment_kind(cuts: Sequence[float]) -> Kind:
+    """As days, a million would be the year 4707."""
+    return "time" if any(_MOST_DAYS < abs(cut) < float("inf") for cut in cuts) else "date"
+
+
+def _is_difference(node: Expression) -> bool:
+    """Of two columns, or of a column and a date."""
+    if not (isinstance(node, Call) and node.function == "-" and is_binary(node)):
+        return False
+    return all(
+        isinstance(part, Name) or getattr(part, "function", "") == "as.Date" for part in node.arguments
+    )
