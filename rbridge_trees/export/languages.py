@@ -117,7 +117,7 @@ class Pandas(Language):
             if test.sign == "!=":
                 return f"({value} < {other} | {value} > {other})"
             return f"{value} {test.sign} {other}"
-        listed = ", ".join(repr(item).replace("`", "\\x60") for item in test.values)
+        listed = ", ".join(_text(item) if isinstance(item, str) else repr(item) for item in test.values)
         if isinstance(operand, Column) and operand.kind in MOMENTS:
             listed = " | ".join(f"{value} == {item!r}" for item in test.values)
             return f"({listed})" if test.inside else f"{present} & ~({listed})"
@@ -136,10 +136,21 @@ class Pandas(Language):
         if operand.kind in MOMENTS:
             ticks = 1e6 * (SECONDS_PER_DAY if operand.kind == "date" else 1)
             nan_if_missing = f"0 / {name}.notna().astype('float')"
-            return f"({name}.values.astype('M8[us]').astype('float') / {ticks:.0f} + {nan_if_missing})"
+            return (
+                f"({name}.fillna('NaT').to_numpy('M8[us]').astype('float') / {ticks:.0f} + {nan_if_missing})"
+            )
         if operand.kind in LEVELLED:
             return f"{name}.astype('string')" if operand.kind == "character" else name
         return f"{name}.astype('float')"
+
+
+def _text(text: str) -> str:
+    """A string literal with no quote or bare backslash inside: pandas loses track of those."""
+    plain = (
+        c if c.isprintable() and c not in "\\'\"`" else f"\\U{ord(c):08x}".replace("U000000", "x")
+        for c in text
+    )
+    return f"'{''.join(plain)}'"
 
 
 def _name(name: str) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterable
+from copy import copy
 from typing import Any
 from xml.etree.ElementTree import Element, indent, tostring
 
@@ -84,7 +85,7 @@ def _text(value: Any) -> str:
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, float) and not math.isfinite(value):
-        return {"inf": "INF", "-inf": "-INF", "nan": "NaN"}[str(value)]
+        return str(value).replace("inf", "1E999").replace("nan", "NaN")  # Not every scorer reads INF.
     return str(value)
 
 
@@ -206,7 +207,7 @@ class _Document:
         return _element("SimpleSetPredicate", array, field=field, booleanOperator=_SETS[test.inside])
 
     def _cascade(self, cascade: Cascade) -> Element:
-        """PMML's surrogate moves on from a missing value only, so a rule that leaves more unplaced spells it out."""
+        """A surrogate predicate moves on from missing values only. Absent levels need it spelled out."""
         waiting = [self._predicate(ALWAYS if cascade.otherwise else NEVER)]
         for step in reversed(cascade.steps):
             here = self._predicate(step.here)
@@ -226,9 +227,9 @@ class _Document:
                 return operand.name
         if operand not in self.derived:
             if isinstance(operand, Column):
-                expression = _apply(
-                    "if", _element("FieldRef", field=operand.name), _constant(1.0), _constant(0.0)
-                )
+                flag = _element("FieldRef", field=operand.name)
+                number = _apply("if", flag, _constant(1.0), _constant(0.0))
+                expression = _apply("if", _apply("isNotMissing", copy(flag)), number)
             else:
                 expression = self._expression(operand)
             name = self._fresh_name(f"derived_{len(self.derived) + 1}")

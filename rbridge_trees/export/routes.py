@@ -32,7 +32,7 @@ class Routes:
         return all_of(self._translate(_none_of(rule)) for rule in node.split.rules)
 
     def reaches(self, node: Node) -> Test:
-        """Of all rows, those that get to this node. Conditions on one variable are joined where they can be."""
+        """Of all rows, those that get to this node."""
         conditions, cascades = [], []
         for step in self._tree.path(node)[1:]:
             split, place = self._entry(step)

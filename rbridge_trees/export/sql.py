@@ -12,7 +12,7 @@ from ..rlang.arguments import match_arg
 from ..rlang.factors import spell
 from ..rlang.operators import MOMENTS
 from ..rlang.vectors import LEVELLED, SECONDS_PER_DAY
-from ..tree import Node, Tree, view
+from ..tree import Tree, view
 from .languages import OPERATORS, Language, decimal
 from .logic import NEVER, Among, Apply, Cascade, Choice, Column, Compare, Missing, Operand
 from .routes import Routes
@@ -27,7 +27,7 @@ class _Dialect(NamedTuple):
 
 _STANDARD = _Dialect(has_nan=False)
 DIALECTS = {
-    "duckdb": _Dialect("DOUBLE"),
+    "duckdb": _Dialect("DOUBLE", seconds="EPOCH_US({0}) / 1e6"),
     "postgres": _Dialect(),
     "sqlite": _Dialect(
         "REAL",
@@ -70,25 +70,26 @@ def to_sql(
         raise ValueError(f"The table already has a column {taken[0]!r}. Choose another with name=.")
     source = sql.table(table)
     scoring = _Scoring(tree, sql)
-    columns = [f"{scoring.column(value)} AS {sql.identifier(output)}" for output, value in outputs.items()]
+    columns = [f"{scoring.column(values)} AS {sql.identifier(output)}" for output, values in outputs.items()]
     return ",\n  ".join([f"SELECT\n  {_ALIAS}.*", *columns]) + f"\nFROM {source} AS {_ALIAS}"
 
 
-def _outputs(tree: Tree, type: str | None, name: str) -> dict[str, Callable[[Node], Any]]:
+def _outputs(tree: Tree, type: str | None, name: str) -> dict[str, list[Any]]:
+    """Each new column's value in each node."""
     type = match_arg("type", type or "response", ("response", "class", "vector", "prob", "node"))
     if type in ("class", "prob") and not tree.classes:
         raise ValueError(f"type={type!r} needs a tree that predicts classes.")
+    nodes = tree.nodes
     if type == "prob":
         return {
-            f"{name}_{label}": lambda node, k=k: node.probabilities[k] for k, label in enumerate(tree.classes)
-        }  # type: ignore[misc]
+            f"{name}_{label}": [n.probabilities[k] for n in nodes] for k, label in enumerate(tree.classes)
+        }
     if type == "node":
-        return {name: lambda node: node.id}
+        return {name: [node.id for node in nodes]}
     if type == "vector" and tree.classes:
-        return {name: lambda node: (node.class_index or 0) + 1}
-    labels = tree.terms.response.labels
-    is_numeric = not tree.classes or (labels and all(isinstance(label, numbers.Real) for label in labels))
-    return {name: lambda node: node.prediction if is_numeric else node.label}
+        return {name: [(node.class_index or 0) + 1 for node in nodes]}
+    is_numeric = all(isinstance(node.prediction, numbers.Real) for node in nodes)
+    return {name: [node.prediction if is_numeric else node.label for node in nodes]}
 
 
 class _Scoring:
@@ -99,12 +100,12 @@ class _Scoring:
     """
 
     def __init__(self, tree: Tree, sql: Sql) -> None:
-        self.nodes, self.sql = tree.nodes, sql
+        self.sql = sql
         self.whens: dict[int, list[tuple[str, int]]] = {}  # A test and the node that it leads to.
         self.onward: dict[int, int] = {}
         routes = Routes(tree, sql.translate)
-        nesting = [0] * len(self.nodes)
-        for node in reversed(self.nodes):
+        nesting = [0] * len(tree.nodes)
+        for node in reversed(tree.nodes):
             if node.children:
                 at = node.position
                 onward = self.onward[at] = max(reversed(node.children), key=nesting.__getitem__)
@@ -113,22 +114,18 @@ class _Scoring:
                 tests.append((routes.stays(node), at))
                 self.whens[at] = [(sql.test(test), target) for test, target in tests if test != NEVER]
 
-    def column(self, value: Callable[[Node], Any]) -> str:
-        text = self._case(0, value, "\n  ")
-        return self.sql.to_double(text) if isinstance(value(self.nodes[0]), float) else text
+    def column(self, values: list[Any]) -> str:
+        text = self._case(0, values, "\n  ")
+        return self.sql.to_double(text) if isinstance(values[0], float) else text
 
-    def _case(self, at: int, value: Callable[[Node], Any], margin: str) -> str:
+    def _case(self, at: int, values: list[Any], margin: str) -> str:
         lines, inner = [], margin + "  "
         while at in self.onward:
             for test, target in self.whens[at]:
-                result = (
-                    self.sql.literal(value(self.nodes[at]))
-                    if target == at
-                    else self._case(target, value, inner)
-                )
+                result = self.sql.literal(values[at]) if target == at else self._case(target, values, inner)
                 lines.append(f"{inner}WHEN {test} THEN {result}")
             at = self.onward[at]
-        last = self.sql.literal(value(self.nodes[at]))
+        last = self.sql.literal(values[at])
         return f"CASE{''.join(lines)}{inner}ELSE {last}{margin}END" if lines else last
 
 

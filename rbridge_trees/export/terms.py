@@ -72,7 +72,7 @@ class _Term:
     def __init__(self, variable: Variable, choices: bool) -> None:
         self.expression = parse_expression(variable.source)
         self.choices = choices
-        self.kinds: dict[str, Kind] = {name: kind for name, kind in variable.reads}
+        self.kinds: dict[str, Kind] = dict(variable.reads)
         if isinstance(self.expression, Name):
             own = _kind_of(variable.labels or variable.levels) if variable.has_levels else variable.kind
             self.kinds[self.expression.name] = own

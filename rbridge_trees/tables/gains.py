@@ -63,6 +63,11 @@ def gains(fit: Any, data: Any = None, target: Any = None, weights: Any = None, f
     sizes, responses = sizes[order], responses[order]
     captured = response if response > 0 else np.nan  # Shares of a total that is not positive mean nothing.
     cum_sizes, cum_responses = (np.cumsum(x, dtype=np.longdouble).astype(float) for x in (sizes, responses))
+    cum_pct_n, cum_pct_resp = rounded(100 * cum_sizes / size, 2), rounded(100 * cum_responses / captured, 2)
+    # chaidr divides the rounded percentages, which fails only where the divisor has rounded to 0.
+    lifts = np.divide(
+        cum_pct_resp, cum_pct_n, cum_responses / cum_sizes / (captured / size), where=cum_pct_n > 0
+    )
     table = pd.DataFrame(
         {
             "node": [tree.nodes[position].id for position in order],
@@ -72,9 +77,9 @@ def gains(fit: Any, data: Any = None, target: Any = None, weights: Any = None, f
             "pct_resp": rounded(100 * responses / captured, 2),
             "rate": rounded(responses / sizes, 4),
             "index": rounded(100 * (responses / sizes) / (captured / size), 1),
-            "cum_pct_n": rounded(100 * cum_sizes / size, 2),
-            "cum_pct_resp": rounded(100 * cum_responses / captured, 2),
-            "cum_lift": rounded((cum_responses / cum_sizes) / (captured / size), 3),
+            "cum_pct_n": cum_pct_n,
+            "cum_pct_resp": cum_pct_resp,
+            "cum_lift": rounded(lifts, 3),
         }
     )
     return Gains(

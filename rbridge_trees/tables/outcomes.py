@@ -21,7 +21,7 @@ class Cases(NamedTuple):
     positions: NDArray[np.int32]
     response: NDArray[Any]  # Numbers, or places among the fit's classes; negative for another class.
     weights: Floats  # Case weight times frequency.
-    count: float  # The total frequency.
+    frequency: float  # The total frequency.
 
     def by_node(self, tree: Tree, values: Any = 1.0) -> Floats:
         """The weighted total of `values` over the rows that end in each node."""
@@ -57,7 +57,7 @@ def training_totals(tree: Tree) -> Totals:
 
 
 def read_cases(tree: Tree, data: Any, weights: Any, freq: Any) -> Cases:
-    """Route new rows. As in fitting, frequencies are rounded and rows without a positive weight are left out."""
+    """Route new rows. As in fitting, frequencies are rounded, and weights must be positive to count."""
     table = as_table(data)
     (response,) = encode([tree.terms.response], table, unknown="mark")
     case_weights, counts = _per_row("weights", weights, table), np.rint(_per_row("freq", freq, table))

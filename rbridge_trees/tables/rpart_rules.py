@@ -13,7 +13,7 @@ import pandas as pd
 from ..cart.text.abbreviation import abbreviate
 from ..rlang.arguments import match_arg, number, suggestion
 from ..rlang.conditions import Condition
-from ..rlang.formats import display_width, format_numbers, justify, pad
+from ..rlang.formats import display_width, format_numbers, justify
 from ..rlang.terms import Variable
 from ..tree import Node, Tree, view
 
@@ -135,38 +135,45 @@ def _extra(tree: Tree, extra: Any) -> int:
 def _fitted(tree: Tree, extra: int, digits: int, heading: str) -> tuple[list[Node], list[Column]]:
     """The leaves in R's order, and the columns that say what each predicts."""
     if not tree.classes:
-        leaves = sorted(tree.leaves, key=lambda leaf: leaf.prediction)
-        return leaves, [(heading, format_numbers((leaf.prediction for leaf in leaves), digits))]
+        leaves = sorted(tree.leaves, key=lambda leaf: _denoised(leaf.prediction))
+        return leaves, [(heading, format_numbers((_denoised(leaf.prediction) for leaf in leaves), digits))]
 
     def shares(leaf: Node) -> list[float]:
-        return [p * (leaf.share if extra in _OF_ALL_ROWS else 1) for p in leaf.probabilities]
+        return [_denoised(p * (leaf.share if extra in _OF_ALL_ROWS else 1)) for p in leaf.probabilities]
 
     def chance(leaf: Node) -> float:
         return [*shares(leaf), 0.0][1 if extra in _SECOND_CLASS else leaf.class_index or 0]
 
-    if len(tree.classes) > 2:
+    if len(tree.classes) > 2 or extra == 8:
         leaves = sorted(tree.leaves, key=lambda leaf: (leaf.class_index, chance(leaf)))
     else:
-        leaves = sorted(tree.leaves, key=lambda leaf: chance(leaf) if extra == 8 else shares(leaf)[-1])
+        leaves = sorted(tree.leaves, key=lambda leaf: shares(leaf)[-1])
     if extra not in _ALL_CLASSES:
         return leaves, [(heading, [f"{chance(leaf):.2f}" for leaf in leaves])]
     rows = [[f"{share:.2f}".removeprefix("0") for share in shares(leaf)] for leaf in leaves]
     width = max(len(cell) for row in rows for cell in row)
-    names = "".join(pad(name[:width], width, right=True) + " " for name in tree.classes)
-    cells = [f"[{' '.join(row if len(row) == 2 else (c.rjust(width) for c in row))}]" for row in rows]
+    is_padded = len(tree.classes) > 2 or any(len(row[-1]) == width for row in rows)
+    short = [name[:width].rjust(width * is_padded) for name in tree.classes]
+    names = " ".join(justify(short, right=True)) + " "
+    cells = [f"[{' '.join(cell.rjust(width * is_padded) for cell in row)}]" for row in rows]
     return leaves, [(heading, [leaf.label for leaf in leaves]), (names, cells)]
+
+
+def _denoised(value: float) -> float:
+    """Values that differ only by rounding error then tie, and 0.025 rounds as it reads."""
+    return float(f"{value:.12g}")
 
 
 def _variable_order(tree: Tree, paths: list[dict[str, Condition]], first: Any) -> list[str]:
     uses = Counter(name for path in paths for name in path)
     known = [variable.name for variable in tree.terms.predictors]
-    leading = []
+    leading: list[str] = []
     for start in [] if first is None else [first] if isinstance(first, str) else first:
         matches = [start] if start in known else [name for name in known if name.startswith(start)]
         if len(matches) != 1:
             raise ValueError(f"varorder {start!r} must name one predictor.{suggestion(start, known)}")
         leading += matches
-    by_use = sorted(sorted(uses), key=lambda name: -uses[name])
+    by_use = sorted(tree.fit.splits.index.unique(), key=lambda name: -uses[name])
     return [name for name in dict.fromkeys(leading + by_use) if name in uses]
 
 
@@ -193,7 +200,11 @@ def _level_cells(
             chosen = separator.join(levels[code] for code in condition.codes)
             return ("", "", chosen) if clip else (name, words.eq, chosen)
         is_true = condition.intervals[0].bounded_below
-        return ("", "", name if is_true else f"not {name}") if clip else (name, words.eq, str(int(is_true)))
+        return (
+            ("", "", f"{name}    " if is_true else f"not {name}")
+            if clip
+            else (name, words.eq, str(int(is_true)))
+        )
 
     return [cells(condition) if condition else ("",) * 3 for condition in conditions]
 

@@ -76,7 +76,7 @@ def validate(fit: Any, newdata: Any, weights: Any = None, freq: Any = None) -> V
         }
     )
     title = f"{ENGINE_TITLES[tree.engine]} stability assessment"
-    return Validation(table, overall, float(cases.count), response_type(tree), title)
+    return Validation(table, overall, float(cases.frequency), response_type(tree), title)
 
 
 def _mean(cases: Cases, values: Any) -> float:
