@@ -14,3 +14,8 @@ from .session import r_versions as r_versions
 from .session import run_r as run_r
 from .session import stop_r as stop_r
 from .values import RObject as RObject
+from .sending import as_party as as_party
+from .sending import as_rpart as as_rpart
+from .sending import as_rpy2 as as_rpy2
+from .sending import chaid_as_party as chaid_as_party
+from .sending import write_rds as write_rds

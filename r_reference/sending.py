@@ -1,0 +1,185 @@
+"""Our fits as R's own objects."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rbridge_trees.cart.fit import RpartFit
+from rbridge_trees.chaidr.fit import ChaidFit
+from rbridge_trees.chaidr.records import Predictor
+from rbridge_trees.chaidr.routing import split_routing
+from rbridge_trees.files.atomic import atomic_path
+from rbridge_trees.rlang.deparse import deparse, quote_name
+from rbridge_trees.rlang.formula import response_parts
+from rbridge_trees.rlang.parser import check_term, parse
+from rbridge_trees.rlang.syntax import BINARY, Call, Expression, Name
+from rbridge_trees.rlang.terms import Terms, Variable
+from rbridge_trees.rlang.vectors import Vector
+from rbridge_trees.tree import view
+
+from .errors import RUnavailable
+from .session import run_r
+from .training_rows import TrainingRows, training_rows
+from .values import RObject
+
+_DATA_CLASSES = {"integer": "numeric", "date": "other", "time": "other"}
+
+
+def as_rpart(fit: RpartFit, data: Any = None, weights: Any = None) -> RObject:
+    """The fit as an object of R's class `rpart`, for `run_r`, `write_rds` or `as_rpy2`.
+
+    With the training `data` and any `weights`, it also holds its model frame, as after `model = TRUE`.
+    """
+    if not isinstance(fit, RpartFit):
+        raise TypeError(f"as_rpart() needs a fit from rpart(), not a {type(fit).__name__}. See as_party().")
+    rows = None if data is None else training_rows(fit, data, weights=weights)
+    return run_r("library(rpart); keep(rebuild_rpart(parts))", parts=_rpart_parts(fit, rows))
+
+
+def as_party(fit: RpartFit | ChaidFit, data: Any, weights: Any = None, freq: Any = None) -> RObject:
+    """Either engine's fit as a partykit `constparty`, for `run_r`, `write_rds` or `as_rpy2`.
+
+    `data`, `weights` and `freq` are those of the fit. As with chaidr, a CHAID tree's binned predictors become
+    ordered factors, and missing values a level "<NA>".
+    """
+    engine = view(fit).engine
+    if engine == "rpart" and freq is not None:
+        raise TypeError("freq is for a fit from chaid(). An rpart fit has only weights.")
+    rows = training_rows(fit, data, weights=weights, freq=freq)
+    if isinstance(fit, RpartFit):
+        code = "library(rpart); keep(partykit::as.party(rebuild_rpart(parts)))"
+        return run_r(code, parts=_rpart_parts(fit, rows))
+    return run_r("library(partykit); keep(chaid_party(parts))", parts=_chaid_parts(fit, rows))
+
+
+chaid_as_party = as_party
+
+
+def write_rds(model: RpartFit | RObject, path: str | os.PathLike[str]) -> None:
+    """Write an rpart fit, or what `as_rpart` or `as_party` returns, for R's `readRDS`."""
+    in_r = _in_r(model)
+    with atomic_path(path) as draft:
+        run_r("saveRDS(model, path)", model=in_r, path=str(draft))
+
+
+def as_rpy2(model: RpartFit | RObject) -> Any:
+    """The same as an rpy2 object. Unlike the rest of r_reference, this starts R in the calling process."""
+    serialised = _in_r(model).serialised
+    try:
+        from rpy2 import rinterface, robjects
+    except ImportError as error:
+        raise RUnavailable(
+            'This needs rpy2. Run `pip install ".[r]"` in a clone of rbridge_trees.'
+        ) from error
+    restored = robjects.baseenv["unserialize"](
+        rinterface.ByteSexpVector.from_memoryview(memoryview(serialised))
+    )
+    for r_class, package in (("rpart", "rpart"), ("party", "partykit")):  # For their methods.
+        if r_class in tuple(restored.rclass):
+            robjects.baseenv["loadNamespace"](package)
+    return restored
+
+
+def _in_r(model: RpartFit | RObject) -> RObject:
+    return model if isinstance(model, RObject) else as_rpart(model)
+
+
+def _rpart_parts(fit: RpartFit, rows: TrainingRows | None) -> dict[str, Any]:
+    nodes, values, _, _ = fit.structure
+    terms, training, importance = fit.terms, fit.training, fit.variable_importance
+    frame = {
+        name: column.tolist() if name == "var" else column.to_numpy() for name, column in fit.frame.items()
+    }
+    where = rows.where if rows else training.where if training else None
+    return {
+        "terms": _terms_parts(terms),
+        "frame": frame,
+        "numbers": nodes["number"],
+        "yval2": values if values.shape[1] > 1 else None,
+        "splits": fit.splits.to_numpy(np.float64),
+        "split_variables": fit.splits.index.tolist(),
+        "csplit": None if fit.csplit is None else fit.csplit.to_numpy(),
+        "cptable": fit.cp_rows,
+        "importance": {"names": importance.index.tolist(), "values": importance.to_numpy()},
+        "method": fit.method,
+        "parms": None if fit.method == "user" else fit.parms,
+        "control": dict(fit.control),
+        "classes": terms.response.levels if fit.method == "class" else None,
+        "where": None if where is None else where + 1,
+        "y": training.y if training and len(training.where) == nodes["n"][0] else None,
+        "n_dropped": fit.n_dropped,
+        "model": rows and {"response": rows.response, "columns": rows.columns, "weights": rows.weights},
+    }
+
+
+def _terms_parts(terms: Terms) -> dict[str, Any]:
+    """All code is parsed, checked and written out afresh: a model from a file may say anything."""
+    variables = (terms.response, *terms.predictors)
+    sources = [_checked(variable.source, variable.name) for variable in variables]
+    return {
+        "names": [variable.name for variable in variables],
+        "written": list(map(_written, variables, sources)),
+        "computed": [deparse(source, exact=True) for source in sources],
+        "classes": [_DATA_CLASSES.get(variable.kind, variable.kind) for variable in variables],
+        "levels": {variable.name: variable.levels for variable in terms.predictors if variable.has_levels},
+    }
+
+
+def _checked(source: str, name: str) -> Expression:
+    """A term or a response that calls only functions that we know; failing that, a column."""
+    try:
+        expression = parse(source)
+        for part in response_parts(expression)[1]:
+            check_term(part, source)
+    except ValueError:
+        return Name(name)
+    return expression
+
+
+def _written(variable: Variable, source: Expression) -> str:
+    """The term in the formula. R names a variable after that, and finds splits by the name."""
+    named = _checked(variable.name, variable.name)
+    is_term = isinstance(source, Call) and isinstance(named, Call) and named.function not in (*BINARY, "(")
+    return variable.name if is_term and deparse(named) == variable.name else quote_name(variable.name)
+
+
+def _chaid_parts(fit: ChaidFit, rows: TrainingRows) -> dict[str, Any]:
+    predictors = list(fit.predictors.values())
+    names = [fit.response.name, *fit.predictors]
+    nodes = []
+    for node in fit.nodes:
+        if split := node.split:
+            routing = split_routing(fit, split)
+            children = (*routing.by_code, routing.missing)[: predictors[split.var_index - 1].ncat]
+            place = {child: at for at, child in enumerate(split.children, 1)}
+            info = {"p.value": split.p_adj, "statistic": split.statistic, "variable": split.var}
+            nodes.append(
+                {
+                    "column": split.var_index + 1,
+                    "kids": split.children,
+                    "index": [place[child] for child in children],
+                    "info": info,
+                }
+            )
+        else:
+            nodes.append({"kids": None})
+    return {
+        "nodes": nodes,
+        "names": names,
+        "columns": [rows.response[0], *map(_coded, predictors, rows.columns)],
+        "where": rows.where + 1,
+        "weights": rows.weights,
+    }
+
+
+def _coded(predictor: Predictor, column: Vector) -> Vector:
+    """The column as the factor of its codes."""
+    codes: NDArray[Any] = column.values
+    if predictor.breaks is not None:
+        codes = np.searchsorted(predictor.breaks[:-1], codes)
+    codes = np.where(column.missing(), (predictor.missing_code or 0) - 1, codes).astype(np.int32)
+    return Vector("ordered" if predictor.ptype == "ordinal" else "factor", codes, predictor.levels)
