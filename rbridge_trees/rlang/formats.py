@@ -80,15 +80,10 @@ def format_numbers(values: Iterable[float], digits: int = 7, nsmall: int = 0, na
     numbers = [float(value) + 0.0 for value in values]  # Adding 0 drops the sign of -0.
     finite = [x for x in numbers if math.isfinite(x)]
     width, precision = _common_layout(finite, digits, nsmall) if finite else (0, "")
-    texts = [format(x, precision) if math.isfinite(x) else _special(x, na) for x in numbers]
     if len(finite) < len(numbers):
         width = max(width, *(len(_special(x, na)) for x in numbers if not math.isfinite(x)))
-    return [text.rjust(width) for text in texts]
-
-
-def format_integers(values: Iterable[int]) -> list[str]:
-    """R's `format` of an integer vector, which unlike a double's never turns to 1e+05."""
-    return justify([str(int(value)) for value in values], right=True)
+    template = f"%{width}{precision}"
+    return [template % x if math.isfinite(x) else _special(x, na).rjust(width) for x in numbers]
 
 
 def format_g(x: float, digits: int = 7, na: str = "NA") -> str:
@@ -116,7 +111,9 @@ def justify(texts: Sequence[str], right: bool = False) -> list[str]:
 def _common_layout(numbers: list[float], digits: int, nsmall: int) -> tuple[int, str]:
     """The width and the format specification that suit all of these finite numbers."""
     whole_width, decimals, most_significant, exponent_width = 1, 0, 1, 4
-    for x in numbers:
+    least, most = min(numbers), max(numbers)
+    extremes = {least, most}
+    for x in (*extremes, *sorted(set(numbers) - extremes, key=abs)):
         mantissa, _, power = f"{abs(x):.{max(digits, 1) - 1}e}".partition("e")
         exponent = int(power)
         significant = _significant_digits(abs(x), mantissa, exponent)
@@ -128,7 +125,9 @@ def _common_layout(numbers: list[float], digits: int, nsmall: int) -> tuple[int,
         decimals = max(decimals, significant - exponent - 1)
         most_significant = max(most_significant, significant)
         exponent_width = max(exponent_width, len(power) + 1)
-    scientific_width = (min(numbers) < 0) + most_significant + (most_significant > 1) + exponent_width
+        if significant == digits and x and x not in extremes:
+            break  # The rest are larger, and lie between the extremes: none needs more room.
+    scientific_width = (least < 0) + most_significant + (most_significant > 1) + exponent_width
     if whole_width + decimals + (decimals > 0) > scientific_width:
         return scientific_width, f".{most_significant - 1}e"
     decimals = max(decimals, nsmall)

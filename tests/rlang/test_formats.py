@@ -9,7 +9,6 @@ from rbridge_trees.rlang.formats import (
     as_character,
     display_width,
     format_g,
-    format_integers,
     format_numbers,
     justify,
     r_round,
@@ -49,10 +48,6 @@ def test_as_character(x, text):
 )
 def test_numbers_share_decimals_and_width(values, options, texts):
     assert format_numbers(values, **options) == texts
-
-
-def test_integers_stay_fixed():
-    assert format_integers([100000, 1]) == ["100000", "     1"]
 
 
 def test_rounding():

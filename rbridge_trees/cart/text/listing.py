@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from ...rlang.arguments import number
-from ...rlang.formats import format_integers
 from ..fit import RpartFit
 from ..records import NO_CHILD
 from .common import check_digits, check_fit, format_rounded, row_count
@@ -52,11 +51,12 @@ def format_tree(
         fit = fit.prune(cp)
     nodes = fit.structure.nodes
     numbers = nodes["number"].tolist()
+    last = max(numbers)
+    width, indents = len(str(last)), [" " * int(spaces * depth) for depth in range(last.bit_length())]
     rows = zip(
-        (" " * int(spaces * (node.bit_length() - 1)) for node in numbers),
-        format_integers(numbers),
+        [f"{indents[node.bit_length() - 1]}{node:{width}})" for node in numbers],
         labels(fit, digits, minlength),
-        nodes["n"].tolist(),
+        map(str, nodes["n"].tolist()),
         format_rounded(nodes["dev"].tolist(), digits),
         brief_values(fit, digits, nsmall),
         ("*" if left == NO_CHILD else " " for left in nodes["left"].tolist()),
@@ -64,4 +64,4 @@ def format_tree(
     )
     legend = "loss, yval, (yprob)" if fit.method == "class" else "deviance, yval"
     heading = f"{row_count(fit)}\n\nnode), split, n, {legend}\n      * denotes terminal node\n\n"
-    return heading + "\n".join("{}{}) {} {} {} {} {}".format(*row) for row in rows)
+    return heading + "\n".join(map(" ".join, rows))

@@ -99,7 +99,7 @@ def _user_values(fit: RpartFit, values: NDArray[np.float64]) -> tuple[NDArray[np
 
 
 def _one_per_node(function: str, texts: Any, n_nodes: int) -> list[str]:
-    lines = [str(text) for text in np.ravel(np.array(texts, object))]
+    lines = [texts] if isinstance(texts, str) else [str(text) for text in texts]
     if len(lines) != n_nodes:
         raise ValueError(
             f"The method's {function} function must return one string per node: {n_nodes}, not {len(lines)}."

@@ -55,15 +55,13 @@ def _importance_lines(fit: RpartFit) -> list[str]:
     if len(fit.structure.nodes) == 1:
         return []
     importance = fit.variable_importance
-    percents = np.round(100 * importance.to_numpy() / importance.to_numpy().sum(dtype=np.longdouble).item())
+    figures = importance.to_numpy()
+    percents = np.round(100 * figures / float(figures.sum(dtype=np.longdouble)))
     shown = percents > 0
     if not shown.any():
         return []
-    return [
-        "",
-        "Variable importance",
-        *vector_lines(format_numbers(percents[shown]), list(importance.index[shown])),
-    ]
+    names = list(importance.index[shown])
+    return ["", "Variable importance", *vector_lines(format_numbers(percents[shown]), names)]
 
 
 def _shown_nodes(fit: RpartFit, cp: float) -> NDArray[np.intp]:
