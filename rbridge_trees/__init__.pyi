@@ -49,3 +49,10 @@ from .storage.models import load as load
 from .storage.models import open_model as open_model
 from .storage.models import read_rds as read_rds
 from .storage.models import save as save
+from .evaluation.confusion import confusion_matrix as confusion_matrix
+from .evaluation.confusion import post_resample as post_resample
+from .evaluation.curves import performance as performance
+from .evaluation.holdout import evaluate as evaluate
+from .evaluation.partition import create_data_partition as create_data_partition
+from .evaluation.partition import split_rows as split_rows
+from .evaluation.scores import prediction as prediction

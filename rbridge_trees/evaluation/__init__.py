@@ -1,0 +1,1 @@
+"""Measuring predictions, with the numbers of R's caret and ROCR."""

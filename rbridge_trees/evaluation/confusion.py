@@ -1,0 +1,199 @@
+"""caret's confusionMatrix and postResample."""
+
+from __future__ import annotations
+
+import math
+import string
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import special
+
+from ..rlang.arguments import match_arg, number
+from ..rlang.factors import factor_vector, spell
+from ..rlang.vectors import DESCRIPTIONS, Vector
+from .confusion_text import HIDDEN_BY_MODE, format_confusion
+from .pairs import class_code, cross_table, paired
+
+Floats = NDArray[np.float64]
+
+_TAIL = 0.025  # On each side of the 95% interval.
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ConfusionMatrix:
+    """Predicted against observed classes, with caret's statistics. It displays as caret prints it."""
+
+    table: pd.DataFrame  # Predicted classes in rows, observed in columns.
+    overall: pd.Series
+    by_class: Any  # A Series for the positive of two classes; for more, a DataFrame with a row for each.
+    positive: Any  # None with more than two classes.
+    mode: str
+
+    def __repr__(self) -> str:
+        return format_confusion(self)
+
+
+def confusion_matrix(
+    data: Any,
+    reference: Any = None,
+    positive: Any = None,
+    dnn: Sequence[str] = ("Prediction", "Reference"),
+    prevalence: Any = None,
+    mode: str = "sens_spec",
+) -> ConfusionMatrix:
+    """caret's `confusionMatrix`. The predictions come first, unlike in scikit-learn's function of this name.
+
+    Args:
+        data: The predicted classes; or, without `reference`, a square table of counts with predictions in rows.
+        reference: The observed classes. Rows that lack either class are left out.
+        positive: With two classes, the one of interest. As in caret, the default is the first.
+        dnn: Titles for the rows and the columns.
+        prevalence: The positive class's share of the population, for the predictive values. With more
+            classes, a dict of each one's share. By default, their shares in `reference`.
+        mode: Which statistics to show: "sens_spec", "prec_recall" or "everything". `by_class` has them all.
+    """
+    mode = match_arg("mode", mode, tuple(HIDDEN_BY_MODE))
+    if isinstance(dnn, str) or len(dnn) != 2:
+        raise ValueError(f"dnn must hold two titles, for the rows and the columns, not {dnn!r}.")
+    if reference is None:
+        classes, counts = _given_table(data)
+        dnn = [data.index.name, data.columns.name] if isinstance(data, pd.DataFrame) else ["", ""]
+    else:
+        classes, counts = cross_table(*paired(data=data, reference=reference))
+    if len(counts) < 2 or not counts.any():
+        raise ValueError(
+            "A confusion matrix needs two or more classes, and a row with both a predicted and an observed one. "
+            "Declare any class that does not occur, with pd.Categorical(values, categories=...)."
+        )
+    chosen = 0 if positive is None else class_code(classes, positive)
+    if chosen is None:
+        raise ValueError(
+            f"positive must be one of the classes {', '.join(classes.levels)}, not {positive!r}."
+        )
+
+    labels, binary = pd.Index(list(classes.labels), tupleize_cols=False), len(counts) == 2
+    statistics = _by_class(counts, None if prevalence is None else _shares(prevalence, classes))
+    return ConfusionMatrix(
+        table=pd.DataFrame(counts, labels.rename(dnn[0] or None), labels.rename(dnn[1] or None)),
+        overall=pd.Series(_overall(counts)),
+        by_class=pd.Series({name: values[chosen] for name, values in statistics.items()})
+        if binary
+        else pd.DataFrame(statistics, [f"Class: {level}" for level in classes.levels]),
+        positive=classes.labels[chosen] if binary else None,
+        mode=mode,
+    )
+
+
+def post_resample(pred: Any, obs: Any) -> pd.Series:
+    """caret's `postResample`: RMSE, Rsquared and MAE for numbers, or Accuracy and Kappa for classes.
+
+    Rsquared is the squared correlation, not scikit-learn's `r2_score`. Incomplete rows are left out.
+    """
+    predicted, observed = paired(pred=pred, obs=obs)
+    complete = ~(predicted.missing() | observed.missing())
+    if not complete.any():
+        raise ValueError("No row has both a value of pred and a value of obs.")
+    if predicted.has_levels or observed.has_levels:
+        if not predicted.has_levels and (predicted.values % 1 > 0).any():
+            raise TypeError(
+                f"pred holds fractions, but obs holds {DESCRIPTIONS[observed.kind]}. Give classes."
+            )
+        return pd.Series(_agreement(cross_table(predicted, observed)[1]))
+    x, y = predicted.values[complete], observed.values[complete]
+    varies = np.ptp(x) > 0 and np.ptp(y) > 0
+    return pd.Series(
+        {
+            "RMSE": math.sqrt(np.mean((x - y) ** 2)),
+            "Rsquared": np.corrcoef(x, y)[0, 1] ** 2 if varies else math.nan,
+            "MAE": np.mean(np.abs(x - y)),
+        }
+    )
+
+
+def _given_table(table: Any) -> tuple[Vector, NDArray[Any]]:
+    counts = np.array(table)
+    if counts.ndim != 2 or counts.shape[0] != counts.shape[1] or counts.dtype.kind not in "iuf":
+        raise ValueError("Give the observed classes as reference, or a square table of counts as data.")
+    if not (np.isfinite(counts) & (counts >= 0)).all():
+        raise ValueError("The table's counts must be finite and not negative.")
+    labels: list[Any] = [*string.ascii_uppercase, *map(str, range(27, len(counts) + 1))][: len(counts)]
+    if isinstance(table, pd.DataFrame):
+        labels = table.columns.tolist()
+        if list(map(spell, table.index)) != list(map(spell, labels)):
+            raise ValueError("The table's rows and columns must be the same classes, in the same order.")
+    return factor_vector("factor", np.arange(len(counts)), labels), counts
+
+
+def _shares(prevalence: Any, classes: Vector) -> Floats:
+    if len(classes.levels) == 2:
+        return np.full(2, number("prevalence", prevalence, 0, 1))
+    given = dict(prevalence) if isinstance(prevalence, Mapping | pd.Series) else {}
+    shares = {class_code(classes, label): share for label, share in given.items()}
+    if set(shares) != set(range(len(classes.levels))):
+        raise ValueError(f"prevalence must be a dict with a share for each of {', '.join(classes.levels)}.")
+    return np.array([number("Each prevalence", shares[code], 0, 1) for code in range(len(shares))])
+
+
+def _agreement(counts: NDArray[Any]) -> dict[str, float]:
+    total = float(counts.sum())
+    accuracy = float(counts.trace()) / total
+    by_chance = float(counts.sum(axis=0, dtype=float) @ counts.sum(axis=1, dtype=float)) / total**2
+    return {
+        "Accuracy": accuracy,
+        "Kappa": (accuracy - by_chance) / (1 - by_chance) if by_chance < 1 else math.nan,
+    }
+
+
+def _overall(counts: NDArray[Any]) -> dict[str, float]:
+    """The interval and the test against the largest class's share are exact, and so need whole counts."""
+    right, total = float(counts.trace()), float(counts.sum())
+    wrong, largest_share = total - right, counts.sum(axis=0).max() / total
+    exact = {
+        "AccuracyLower": special.betaincinv(right, wrong + 1, _TAIL) if right else 0.0,
+        "AccuracyUpper": special.betaincinv(right + 1, wrong, 1 - _TAIL) if wrong else 1.0,
+        "AccuracyNull": largest_share,
+        "AccuracyPValue": special.betainc(right, wrong + 1, largest_share) if right else 1.0,
+    }
+    if right % 1 or total % 1:
+        exact = dict.fromkeys(exact, math.nan)
+    return _agreement(counts) | exact | {"McnemarPValue": _mcnemar_p_value(counts)}
+
+
+def _mcnemar_p_value(counts: NDArray[Any]) -> float:
+    """With the continuity correction for two classes. Undefined if some pair is never confused."""
+    pairs = np.triu_indices(len(counts), 1)
+    one_way, other_way = counts[pairs].astype(float), counts.T[pairs].astype(float)
+    if not (one_way + other_way).all():
+        return math.nan
+    gaps = np.abs(one_way - other_way)
+    if len(counts) == 2 and gaps.any():
+        gaps -= 1
+    return float(special.chdtrc(len(gaps), np.sum(gaps**2 / (one_way + other_way))))
+
+
+def _by_class(counts: NDArray[Any], prevalence: Floats | None) -> dict[str, Floats]:
+    """Each class against all the others."""
+    total, hits, predicted, observed = counts.sum(), counts.diagonal(), counts.sum(axis=1), counts.sum(axis=0)
+    share = observed / total if prevalence is None else prevalence
+    with np.errstate(invalid="ignore", divide="ignore"):
+        sensitivity, precision = hits / observed, hits / predicted
+        specificity = (total - observed - (predicted - hits)) / (total - observed)
+        true_alarms, true_all_clears = sensitivity * share, specificity * (1 - share)
+        return {
+            "Sensitivity": sensitivity,
+            "Specificity": specificity,
+            "Pos Pred Value": true_alarms / (true_alarms + (1 - specificity) * (1 - share)),
+            "Neg Pred Value": true_all_clears / ((1 - sensitivity) * share + true_all_clears),
+            "Precision": precision,
+            "Recall": sensitivity,
+            "F1": 2 * precision * sensitivity / (precision + sensitivity),
+            "Prevalence": share,
+            "Detection Rate": hits / total,
+            "Detection Prevalence": predicted / total,
+            "Balanced Accuracy": (sensitivity + specificity) / 2,
+        }

@@ -1,0 +1,83 @@
+"""ROCR's performance: one measure against another, as the cutoff falls."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..rlang.arguments import refuse_unknown, suggestion
+from .measures import MEASURES, Curve, Measure
+from .scores import Floats, Prediction
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Performance:
+    """ROCR's slots. Each array is what R holds at `[[1]]`, and is empty where R's list is."""
+
+    x_name: str
+    y_name: str
+    x_values: Floats
+    y_values: Floats
+    alpha_values: Floats  # The cutoffs, where they are not the x values.
+
+    @property
+    def value(self) -> float:
+        """The number, for a measure such as "auc" that has only one."""
+        if len(self.y_values) != 1:
+            raise ValueError(f"{self.y_name} has {len(self.y_values)} values here. Read them from y_values.")
+        return float(self.y_values[0])
+
+    def plot(self, ax: Any = None, **line: Any) -> Any:
+        """Draw the curve, and return the Axes. `line` goes to matplotlib's `plot`."""
+        from .charts import plot_curve
+
+        return plot_curve(self, ax, **line)
+
+    def __repr__(self) -> str:
+        if len(self.y_values) == 1:
+            return f"{self.y_name}: {self.value:.7g}"
+        against = "" if self.x_name == "None" else f" against {self.x_name}"
+        return f"{self.y_name}{against}, at {len(self.y_values)} points"
+
+
+def performance(
+    prediction_obj: Prediction, measure: str, x_measure: str = "cutoff", **options: Any
+) -> Performance:
+    """ROCR's `performance`.
+
+    Args:
+        prediction_obj: From `prediction`.
+        measure: Any of ROCR's, such as "tpr", "prec", "lift" or "auc".
+        x_measure: The measure along the x axis: "fpr" for a ROC curve, or "rpp" for a lift chart.
+        **options: `fpr_stop` for "auc", `alpha` for "f", `cost_fp` and `cost_fn` for "cost", and
+            `window_size` for "cal".
+    """
+    if not isinstance(prediction_obj, Prediction):
+        raise TypeError(
+            f"prediction_obj must come from prediction(), not be a {type(prediction_obj).__name__}."
+        )
+    across, up = _measure("x_measure", x_measure), _measure("measure", measure)
+    refuse_unknown(options, across.options + up.options, f"{measure!r} option")
+    with np.errstate(invalid="ignore", divide="ignore"):
+        x, y = (
+            axis.compute(prediction_obj, **{name: options[name] for name in axis.options if name in options})
+            for axis in (across, up)
+        )
+    none = np.empty(0)
+    if isinstance(y, Curve) and x_measure == "cutoff":
+        return Performance(y.x_name, up.title, y.x, y.y, none)
+    if isinstance(x, Curve) or isinstance(y, Curve):
+        alone = x_measure if isinstance(x, Curve) else measure
+        raise ValueError(f"{alone!r} has no value for each cutoff, so give it as the only measure.")
+    return Performance(
+        across.title, up.title, x, y, none if x_measure == "cutoff" else prediction_obj.cutoffs
+    )
+
+
+def _measure(argument: str, name: str) -> Measure:
+    if not isinstance(name, str) or name not in MEASURES:
+        advice = suggestion(name, MEASURES) or f" The measures are {', '.join(MEASURES)}."
+        raise ValueError(f"{argument} {name!r} is unknown.{advice}")
+    return MEASURES[name]

@@ -1,0 +1,92 @@
+"""Reading predictions beside the outcomes that they are judged by."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ..rlang.columns import as_vector
+from ..rlang.factors import as_factor, spell
+from ..rlang.vectors import Vector, recode
+
+MAX_CLASSES = 2_000
+
+
+def paired(**given: Any) -> tuple[Vector, Vector]:
+    """Two arguments, by name, whose rows go together by position."""
+    (first_name, first), (second_name, second) = given.items()
+    if np.ndim(first) == 2 and np.shape(first)[1] > 1:
+        raise ValueError(
+            f"{first_name} has {np.shape(first)[1]} columns, where one value per row is needed. "
+            'Take one class\'s column of the probabilities for a curve, or predict with type="class" for a table.'
+        )
+    vectors = as_vector(first, first_name), as_vector(second, second_name)
+    if len(vectors[0]) != len(vectors[1]):
+        raise ValueError(
+            f"{first_name} has {len(vectors[0])} values, but {second_name} has {len(vectors[1])}."
+        )
+    if (
+        isinstance(first, pd.Series)
+        and isinstance(second, pd.Series)
+        and _reordered(first.index, second.index)
+    ):
+        raise ValueError(
+            f"{first_name} and {second_name} have the same index labels in different orders. "
+            "Align them with reindex(), or pair them by position with to_numpy()."
+        )
+    return vectors
+
+
+def _reordered(first: pd.Index, second: pd.Index) -> bool:
+    if isinstance(first, pd.RangeIndex) or isinstance(second, pd.RangeIndex) or first.equals(second):
+        return False
+    return bool(first.isin(second).all())
+
+
+def class_code(classes: Vector, wanted: Any) -> int | None:
+    """The place of a class that is given as its own value, or as R spells it."""
+    for known, key in ((classes.levels, spell(wanted)), (classes.labels, wanted)):
+        if np.ndim(wanted) == 0 and key in known:
+            return known.index(key)
+    return None
+
+
+def cross_table(predicted: Vector, observed: Vector) -> tuple[Vector, NDArray[np.int64]]:
+    """The classes, and the count of complete rows by predicted (rows) and observed (columns) class."""
+    declared = observed.kind in ("factor", "ordered")
+    predicted, observed = as_factor(predicted), as_factor(observed)
+    if (most := max(len(predicted.levels), len(observed.levels))) > MAX_CLASSES:
+        raise ValueError(
+            f"There are {most:,} distinct values, and at most {MAX_CLASSES:,} classes are supported. "
+            "Give predicted classes, not probabilities."
+        )
+    if declared:
+        predicted = predicted.without_unused_levels()
+    codes = [class_code(observed, label) for label in predicted.labels]
+    if strangers := [label for label, code in zip(predicted.labels, codes, strict=True) if code is None]:
+        if declared or len(strangers) == len(codes) or not _could_be_classes(strangers, observed):
+            raise ValueError(
+                f"The predictions hold {_listed(strangers)}, but the observed classes are "
+                f"{_listed(observed.labels)}. Give both the same categories."
+            )
+        # Plain values declare no classes, so one that was only predicted takes its sorted place among them.
+        merged = as_factor(as_vector([*observed.labels, *strangers], "classes"))
+        places = merged.values[: len(observed.labels)].tolist()
+        observed = Vector("factor", recode(observed.values, places), merged.levels, merged.labels)
+        codes = [class_code(observed, label) for label in predicted.labels]
+
+    size = len(observed.levels) + 1  # The first row and column take the missing values.
+    cells = (recode(predicted.values, [code or 0 for code in codes]) + 1) * size + observed.values + 1
+    return observed, np.bincount(cells, minlength=size * size).reshape(size, size)[1:, 1:]
+
+
+def _could_be_classes(labels: list[Any], observed: Vector) -> bool:
+    same_kind = all(isinstance(label, str) == isinstance(observed.labels[0], str) for label in labels)
+    return same_kind and not any(isinstance(label, float) and label % 1 for label in labels)
+
+
+def _listed(labels: Any) -> str:
+    return ", ".join(map(repr, labels[:6])) + (", ..." if len(labels) > 6 else "") or "all missing"

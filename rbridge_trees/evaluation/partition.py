@@ -1,0 +1,108 @@
+"""Setting rows aside for testing: caret's createDataPartition, and the tables that it leads to."""
+
+from __future__ import annotations
+
+import math
+import warnings
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ..rlang.arguments import number
+from ..rlang.columns import as_vector
+from ..rlang.factors import as_factor, as_text
+from ..rlang.random import stream
+from ..rlang.summaries import quantile
+from ..rlang.vectors import Vector
+
+
+def create_data_partition(
+    y: Any,
+    times: int = 1,
+    p: float = 0.5,
+    list: bool = True,
+    groups: int | None = None,
+    *,
+    seed: int | None = None,
+) -> Any:
+    """caret's `createDataPartition`: the training rows of a stratified sample, as R numbers them, from 1.
+
+    `split_rows(data, rows)` turns the result into the training and test tables.
+
+    Args:
+        y: The outcome. Rows are drawn within each class, or within quantile groups of a number.
+        times: How many samples to draw.
+        p: The share of each class or group to draw, rounded up to whole rows.
+        list: Return a dict of arrays, under "Resample1" and so on. If False, return one array:
+            flat for a single sample, and otherwise with a column for each.
+        groups: For a numeric `y`, the number of quantile breaks, one more than the groups: by default 5.
+        seed: The same as `set.seed(seed)` just before the call. Without it the rows come from the
+            shared stream that `set_seed` starts.
+    """
+    times, p = int(number("times", times, 1, 10**6)), number("p", p, 0, 1)
+    outcome = as_vector(y, "y")
+    breaks = min(5, len(outcome)) if groups is None else number("groups", groups, 0, 10**6)
+    strata, source = _strata(outcome, max(2, math.ceil(breaks))), stream(seed)
+
+    def draw(rows: NDArray[np.intp]) -> NDArray[np.intp]:
+        return rows if len(rows) == 1 else rows[source.sample_indices(len(rows), math.ceil(len(rows) * p))]
+
+    samples = [np.sort(np.concatenate([draw(rows) for rows in strata])) + 1 for _ in range(times)]
+    if list:
+        return {f"Resample{i:0{len(str(times))}}": rows for i, rows in enumerate(samples, 1)}
+    return samples[0] if times == 1 else np.column_stack(samples)
+
+
+def split_rows(data: Any, rows: Any) -> tuple[Any, Any]:
+    """R's `data[rows, ]` and `data[-rows, ]`, for row numbers from 1 such as `sample` gives.
+
+    `data` is a pandas, Polars or Arrow table or column, or an array, and the two parts are of its type.
+    """
+    if isinstance(rows, Mapping) and len(rows) == 1:
+        (rows,) = rows.values()
+    numbers = np.asarray(rows)
+    if numbers.dtype.kind not in "iu" or numbers.shape[1:] not in ((), (1,)):
+        raise TypeError(
+            "rows must be one sample of whole row numbers, from sample() or create_data_partition()."
+        )
+    if (wrong := numbers[(numbers < 1) | (numbers > len(data))]).size:
+        raise ValueError(f"rows holds {wrong[0]}, but row numbers run from 1 to {len(data)}, as in R.")
+    chosen = numbers.ravel() - 1
+    others = np.delete(np.arange(len(data)), chosen)
+    if isinstance(data, pd.DataFrame | pd.Series):
+        return data.take(chosen), data.take(others)
+    if isinstance(data, np.ndarray):
+        return data[chosen], data[others]
+    import narwhals as nw
+
+    table = nw.from_native(data, eager_only=True, allow_series=True)
+    return table[chosen].to_native(), table[others].to_native()
+
+
+def _strata(y: Vector, breaks: int) -> list[NDArray[np.intp]]:
+    """Each stratum's rows, in the order in which caret draws from them. Missing classes come last."""
+    if len(y) < 2:
+        raise ValueError(f"y must have at least 2 values, not {len(y)}.")
+    if y.has_levels or y.kind == "logical":
+        y = as_factor(y)
+        if y.without_unused_levels() is not y:  # caret then orders the classes by name.
+            y = as_text(y)
+        sizes = np.bincount(y.values + 1, minlength=len(y.levels) + 1)[1:]
+        if single := [level for level, size in zip(y.levels, sizes, strict=True) if size == 1]:
+            shown = ", ".join(single[:10]) + (", ..." if len(single) > 10 else "")
+            warnings.warn(f"These classes have a single row, which goes to training: {shown}.", stacklevel=3)
+        codes = np.where(y.values < 0, len(y.levels), y.values)
+    else:
+        codes = _quantile_groups(y.values, breaks)
+    order = np.argsort(codes, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(codes[order])) + 1)
+
+
+def _quantile_groups(values: NDArray[np.float64], breaks: int) -> NDArray[np.intp]:
+    if not np.isfinite(values).all():
+        raise ValueError("y has missing or infinite numbers, which fall in no group. Drop those rows first.")
+    edges = quantile(Vector("numeric", values), Vector("numeric", np.linspace(0, 1, breaks))).values
+    return np.searchsorted(np.unique(edges)[1:], values)

@@ -1,0 +1,146 @@
+"""ROCR's prediction: how a score parts two classes at each cutoff."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..rlang.factors import as_factor, as_text
+from ..rlang.vectors import DESCRIPTIONS, Vector
+from .pairs import class_code, paired
+
+Floats = NDArray[np.float64]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Prediction:
+    """Counts of rows when those that score at least each cutoff are called positive."""
+
+    predictions: Floats
+    is_positive: NDArray[np.bool_]
+    classes: tuple[Any, Any]  # The negative, then the positive.
+    cutoffs: Floats  # Falling from infinity, through every distinct score.
+    tp: Floats
+    fp: Floats
+
+    @property
+    def n_pos(self) -> int:
+        return int(self.tp[-1])
+
+    @property
+    def n_neg(self) -> int:
+        return int(self.fp[-1])
+
+    @property
+    def tn(self) -> Floats:
+        return self.n_neg - self.fp
+
+    @property
+    def fn(self) -> Floats:
+        return self.n_pos - self.tp
+
+    @property
+    def n_pos_pred(self) -> Floats:
+        return self.tp + self.fp
+
+    @property
+    def n_neg_pred(self) -> Floats:
+        return len(self.predictions) - self.n_pos_pred
+
+    @property
+    def tpr(self) -> Floats:
+        return self.tp / self.n_pos
+
+    @property
+    def fpr(self) -> Floats:
+        return self.fp / self.n_neg
+
+    @property
+    def auc(self) -> float:
+        """The area under the ROC curve."""
+        return float(np.trapezoid(self.tpr, self.fpr))
+
+    @property
+    def gini(self) -> float:
+        """The accuracy ratio of credit scoring: twice the AUC, less 1."""
+        return 2 * self.auc - 1
+
+    @property
+    def ks(self) -> float:
+        """The Kolmogorov-Smirnov statistic: the widest gap between the two classes' distributions of score."""
+        return float(np.abs(self.tpr - self.fpr).max())
+
+    @property
+    def ks_cutoff(self) -> float:
+        """The highest cutoff at which the gap is widest."""
+        return float(self.cutoffs[np.abs(self.tp * self.n_neg - self.fp * self.n_pos).argmax()])
+
+    def plot(self, kind: str = "roc", ax: Any = None, **line: Any) -> Any:
+        """Draw the "roc", "lift" or "ks" chart, and return the Axes. `line` goes to matplotlib's `plot`."""
+        from .charts import plot_scores
+
+        return plot_scores(self, kind, ax, **line)
+
+    def __repr__(self) -> str:
+        return (
+            f"Scores of {len(self.predictions)} rows, {self.n_pos} of them positive ({self.classes[1]}): "
+            f"AUC {self.auc:.4f}, KS {self.ks:.4f}"
+        )
+
+
+def prediction(predictions: Any, labels: Any, label_ordering: Any = None) -> Prediction:
+    """ROCR's `prediction`, for one run.
+
+    Args:
+        predictions: A score for each row that rises with the positive class, such as its probability.
+        labels: The observed classes, of which there are two.
+        label_ordering: The negative class and the positive class. As in ROCR, by default the positive is
+            the later in sorted order, whatever the order of categories, unless they are ordered.
+    """
+    scores, observed = paired(predictions=predictions, labels=labels)
+    if scores.has_levels:
+        raise TypeError(
+            f"predictions must hold scores, not {DESCRIPTIONS[scores.kind]}. "
+            'Give the positive class\'s column of predict(type="prob").'
+        )
+    for fault, rows in (
+        ("predictions has {} missing", scores.missing()),
+        ("labels has {} missing", observed.missing()),
+        ("predictions has {} infinite", np.isinf(scores.values)),
+    ):
+        if rows.any():
+            raise ValueError(f"{fault.format(rows.sum())} values. Replace them, or drop those rows.")
+    classes = as_factor(observed).without_unused_levels()
+    negative, positive = _ordering(classes, label_ordering, by_name=observed.kind == "factor")
+    is_positive = classes.values == positive
+
+    cutoffs, rows_at = np.unique(scores.values, return_counts=True)
+    below = np.searchsorted(np.sort(scores.values[is_positive]), cutoffs[::-1])
+    tp = np.concatenate([[0.0], is_positive.sum() - below])
+    return Prediction(
+        predictions=np.array(scores.values),
+        is_positive=is_positive,
+        classes=(classes.labels[negative], classes.labels[positive]),
+        cutoffs=np.concatenate([[np.inf], cutoffs[::-1]]),
+        tp=tp,
+        fp=np.concatenate([[0.0], rows_at[::-1].cumsum()]) - tp,
+    )
+
+
+def _ordering(classes: Vector, given: Any, by_name: bool) -> tuple[int, int]:
+    if len(classes.levels) != 2:
+        raise ValueError(
+            f"labels must hold two classes, not {len(classes.levels)}. "
+            'To set one class against the rest, compare with it, as in labels == "bad".'
+        )
+    if given is None:
+        return (1, 0) if by_name and as_text(classes).levels != classes.levels else (0, 1)
+    codes = [class_code(classes, label) for label in given] if np.ndim(given) == 1 else []
+    if codes not in ([0, 1], [1, 0]):
+        raise ValueError(
+            f"label_ordering must hold {' and '.join(classes.levels)}, the negative class first, not {given!r}."
+        )
+    return (0, 1) if codes == [0, 1] else (1, 0)
