@@ -56,3 +56,16 @@ from .evaluation.holdout import evaluate as evaluate
 from .evaluation.partition import create_data_partition as create_data_partition
 from .evaluation.partition import split_rows as split_rows
 from .evaluation.scores import prediction as prediction
+from .pictures.charts import plotcp as plotcp
+from .pictures.charts import plot_importance as plot_importance
+from .pictures.charts import plot_meanvar as plot_meanvar
+from .pictures.charts import plot_rsq as plot_rsq
+from .pictures.dot import chaid_dot as chaid_dot
+from .pictures.dot import chaid_graphviz as chaid_graphviz
+from .pictures.dot import rpart_dot as rpart_dot
+from .pictures.dot import rpart_graphviz as rpart_graphviz
+from .pictures.interactive import chaid_plotly as chaid_plotly
+from .pictures.interactive import rpart_plotly as rpart_plotly
+from .pictures.tree_plot import fancy_rpart_plot as fancy_rpart_plot
+from .pictures.tree_plot import prp as prp
+from .pictures.tree_plot import rpart_plot as rpart_plot

@@ -16,6 +16,7 @@ GREY = "#777777"
 AS_TYPED: dict[str, Any] = {"parse_math": False, "usetex": False}  # For any text that holds users' labels.
 
 _CHART_INCHES = (6.0, 4.2)
+_LINE_STYLES = {1: "solid", 2: "dashed", 3: "dotted", 4: "dashdot", 5: "dashed", 6: "dashdot"}  # By R's lty.
 
 
 class Sheet(Figure):
@@ -58,6 +59,13 @@ def add_legend(ax: Axes, **options: Any) -> None:
     """A legend whose labels show as typed."""
     for text in ax.legend(frameon=False, **options).get_texts():
         text.set(**AS_TYPED)
+
+
+def line_style(name: str, lty: Any) -> Any:
+    """matplotlib's name for one of R's line types."""
+    if lty not in (*_LINE_STYLES, *_LINE_STYLES.values()):
+        raise ValueError(f"{name} must be 1 to 6, 'solid', 'dashed', 'dotted' or 'dashdot', not {lty!r}.")
+    return _LINE_STYLES.get(lty, lty)
 
 
 def to_svg(draw: Callable[..., Any], *args: Any, **options: Any) -> str:

@@ -33,6 +33,12 @@ class Gains:
         overall = f"Overall {measure}: {format_number(r_round(self.overall, 4))} "
         return "\n".join([f"{self.title}{target}{source} ", overall, "", *frame_lines(self.table)])
 
+    def plot(self, type: str = "gains", **options: Any) -> Any:
+        """Draw the cumulative "gains" or "lift" curve, and return the Axes. It takes `main` and `ax`."""
+        from ..pictures.charts import plot_gains
+
+        return plot_gains(self, type, **options)
+
 
 def gains(fit: Any, data: Any = None, target: Any = None, weights: Any = None, freq: Any = None) -> Gains:
     """The leaves by falling response rate or mean, with cumulative gains and lift.

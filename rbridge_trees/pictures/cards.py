@@ -1,0 +1,179 @@
+"""What a picture says and shows for each node, whichever library draws it."""
+
+from __future__ import annotations
+
+import re
+import textwrap
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ..tree import Node, Tree
+from .colours import Shading
+from .node_text import NodeText, significant_digits
+from .options import Options
+from .split_text import SplitText
+
+Lines = tuple[str, ...]
+
+_WRAP = 30  # Characters in a line of a label.
+_UNPRINTABLE = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ufffe\uffff]")
+
+
+@dataclass(frozen=True, slots=True)
+class Card:
+    """A node's parts, from top to bottom. Any of the texts may be empty."""
+
+    node: Node
+    children: tuple[int, ...]  # Those that are drawn, by position in the tree.
+    answer: str  # yes or no, on the branch that leads here.
+    condition: Lines  # On that branch too.
+    number: str
+    box: Lines
+    fill: str
+    bar: tuple[tuple[float, str], ...]  # Each class's probability and colour.
+    under: Lines
+    split: Lines
+    note: str  # The split's p-value, or how many leaves are not drawn.
+
+
+@dataclass(frozen=True, slots=True)
+class Deck:
+    """All that a picture of a tree holds."""
+
+    cards: dict[int, Card]  # By position in the tree, in preorder.
+    legend: tuple[tuple[str, str], ...]  # Each class's name and colour.
+    footnotes: Lines
+
+
+def make_deck(tree: Tree, options: Options) -> Deck:
+    depth = len(tree.nodes) if options.max_depth is None else options.max_depth
+    nodes = [node for node in tree.nodes if node.depth <= depth]
+    writer = _CardWriter(tree, nodes, options)
+    cards = {node.position: writer.card(node, is_open=node.depth < depth) for node in nodes}
+
+    footnotes = [options.sub] if options.sub else []
+    if options.legend and not options.node_fun:
+        footnotes.insert(0, writer.node_text.key())
+    if len(nodes) < len(tree.nodes):
+        footnotes.append(f"Drawn to depth {depth}. The whole tree has {len(tree.leaves):,} leaves.")
+    has_colours = options.show_bar or len({card.fill for card in cards.values()}) > 1
+    legend = zip(map(printable, tree.classes), writer.shading.classes, strict=True)
+    return Deck(
+        cards,
+        tuple(legend) if options.legend and has_colours else (),
+        tuple(line for note in footnotes for line in lines_of(str(note), 4 * _WRAP)),
+    )
+
+
+def depth_within(tree: Tree, most_leaves: int) -> int:
+    """The greatest `max_depth` at which the picture has no more than `most_leaves` leaves."""
+    added = [0] * (max(node.depth for node in tree.leaves) + 1)
+    for node in tree.nodes:
+        added[node.depth] += max(len(node.children) - 1, 0)
+    leaves = 1
+    for depth, more in enumerate(added):
+        if (leaves := leaves + more) > most_leaves:
+            return depth
+    return len(added) - 1
+
+
+def printable(text: str) -> str:
+    """With control characters, which no font or XML file can hold, as escapes. Line breaks stay."""
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def lines_of(text: str, width: int = _WRAP) -> Lines:
+    """Long lines are broken between words, and never beside a comparison's sign."""
+    glued = re.sub(r" ([<>≤≥]) ", "\0\\1\0", printable(text))
+    wrapper = textwrap.TextWrapper(width, break_long_words=False, break_on_hyphens=False)
+    return tuple(part.replace("\0", " ") for line in glued.split("\n") for part in wrapper.wrap(line))
+
+
+class _CardWriter:
+    def __init__(self, tree: Tree, nodes: Sequence[Node], options: Options) -> None:
+        self._tree, self._options = tree, options
+        self.node_text = NodeText(tree, options)
+        self.shading = Shading(tree, nodes, options.box_palette)
+        # Labelling functions get a label for every node, as in R, even where not all are drawn.
+        labelled = tree.nodes if options.node_fun or options.split_fun else nodes
+        self._split_text = SplitText(tree, labelled, options)
+        self._names_variables = options.type == 5 or tree.engine == "chaid"
+        self._asks = options.type <= 2 and not self._names_variables
+
+        settings = significant_digits(options, 2), options.varlen
+        self._boxes = self._labels("node_fun", labelled, self.node_text.label, *settings)
+        self._conditions = self._labels("split_fun", labelled, self._condition, *settings, options.faclen)
+
+    def card(self, node: Node, is_open: bool) -> Card:
+        options, children = self._options, node.children if is_open else ()
+        box = f"{options.prefix}{self._boxes[node.position]}{options.suffix}"
+        lines = lines_of(box, 2 * _WRAP) if not children or options.type in (1, 2, 4) else ()
+        in_box = 1 if options.under else len(lines)
+        has_bar = options.show_bar and bool(lines)
+        return Card(
+            node,
+            children,
+            answer=self._answer(node),
+            condition=() if self._asks else lines_of(self._conditions[node.position]),
+            number=str(node.id) if options.nn else "",
+            box=lines[:in_box],
+            fill=self.shading.fill(node),
+            bar=tuple(zip(node.probabilities, self.shading.classes, strict=True)) if has_bar else (),
+            under=lines[in_box:],
+            split=lines_of(self._split(node)) if children else (),
+            note=self._note(node, is_open),
+        )
+
+    def _labels(
+        self, name: str, nodes: Sequence[Node], write: Callable[[Node], str], *settings: int
+    ) -> dict[int, str]:
+        labels: Any = [write(node) for node in nodes]
+        if rewrite := getattr(self._options, name):
+            result = rewrite(self._tree.fit, labels, *settings)
+            labels = (
+                list(result) if isinstance(result, Iterable) and not isinstance(result, str) else [result]
+            )
+            if len(labels) != len(nodes):
+                raise ValueError(
+                    f"{name} must return a label for each of {len(nodes)} nodes, not {len(labels)}."
+                )
+        return {node.position: str(label) for node, label in zip(nodes, labels, strict=True)}
+
+    def _is_first_child(self, node: Node) -> bool:
+        return node.parent is not None and self._tree.nodes[node.parent].children[0] == node.position
+
+    def _condition(self, node: Node) -> str:
+        if node.condition is None:
+            return ""
+        is_right = not self._asks and not self._is_first_child(node)
+        is_clipped = self._names_variables or (is_right and self._options.clip_right_labs)
+        return (self._split_text.clipped if is_clipped else self._split_text.full)(node.condition)
+
+    def _answer(self, node: Node) -> str:
+        yesno = self._options.yesno
+        if not self._asks or not yesno or node.parent is None or (yesno == 1 and node.depth > 1):
+            return ""
+        return "yes" if self._is_first_child(node) else "no"
+
+    def _split(self, node: Node) -> str:
+        assert node.split
+        if self._names_variables:
+            return self._split_text.name(node.split.variable)
+        return self._conditions[node.children[0]] if self._asks else ""
+
+    def _note(self, node: Node, is_open: bool) -> str:
+        if node.children and not is_open:
+            return f"{self._leaves_under(node):,} leaves"
+        if not node.split or not node.split.test:
+            return ""
+        p_value = node.split.test.p_value
+        return f"p = {p_value:.2g}" if p_value >= 1e-300 else "p < 1e-300"
+
+    def _leaves_under(self, node: Node) -> int:
+        waiting, leaves = [node], 0
+        while waiting:
+            children = waiting.pop().children
+            waiting += (self._tree.nodes[child] for child in children)
+            leaves += not children
+        return leaves

@@ -1,0 +1,216 @@
+"""Charts about a tree: cross-validated error, R-squared, leaf variances, importance, gains and lift."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from ..cart import diagnostics
+from ..cart.fit import RpartFit
+from ..cart.text.common import check_fit
+from ..rlang.arguments import match_arg, number
+from ..tree import view
+from .cards import lines_of, printable
+from .colours import colour
+from .node_text import show_number
+from .style import AS_TYPED, COLOURS, GREY, add_legend, chart_axes, line_style, new_axes, resize_sheet
+
+if TYPE_CHECKING:
+    from ..tables.gains import Gains
+
+_MOST_TICKS = 9
+_MOST_MARKED = 40  # With more points than this, their markers shrink.
+_REFERENCE: dict[str, Any] = {"color": GREY, "linestyle": "dashed", "linewidth": 1}
+
+
+def plotcp(
+    x: RpartFit,
+    minline: bool = True,
+    lty: int | str = 3,
+    col: Any = GREY,
+    upper: str = "size",
+    *,
+    main: str | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw cross-validated error against complexity, and return the Axes.
+
+    Where R's `xerror` is wrong, the corrected figures are drawn, and the axis says so.
+
+    Args:
+        x: An rpart fit with cross-validation.
+        minline: Draw a line one standard error above the least error.
+        lty, col: That line's type and colour.
+        upper: The top axis shows the tree's "size" in leaves, its "splits", or "none".
+        main: A title.
+        ax: Draw here, not in a new figure.
+    """
+    table = _cross_validated(x, "plotcp")
+    upper = match_arg("upper", upper, ("size", "splits", "none"))
+    line = {"linestyle": line_style("lty", lty), "color": colour("col", col)}
+    cp, errors, spreads = (table[name].to_numpy() for name in ("CP", "xerror", "xstd"))
+    places = np.arange(1, len(table) + 1)
+
+    ax = chart_axes(ax, "cp", _error_name(x), main)
+    _error_bars(ax, places, table)
+    if minline and not np.isnan(errors).all():
+        best = np.nanargmin(errors)
+        ax.axhline(errors[best] + spreads[best], label="least error + 1 SE", **line)
+        add_legend(ax)
+    # Each pruning was cross-validated at the geometric mean of its range of cp.
+    means = ["Inf", *(show_number(mean, 2) for mean in np.sqrt(np.maximum(cp[1:] * cp[:-1], 0)))]
+    shown = slice(None, None, -(-len(table) // _MOST_TICKS))
+    ax.set_xticks(places[shown], means[shown], rotation=45 if len(table) > 6 else 0)
+    ax.set_xlim(0.5, len(table) + 0.5)
+    if upper != "none":
+        top = ax.secondary_xaxis("top")
+        top.set_xticks(
+            places[shown], [f"{count:.0f}" for count in table["nsplit"] + (upper == "size")][shown]
+        )
+        top.set_xlabel("size of tree" if upper == "size" else "number of splits")
+    return ax
+
+
+def rsq_rpart(x: RpartFit, *, ax: Any = None) -> pd.DataFrame:
+    """R's `rsq.rpart`: print the cp table and draw `plot_rsq`. Returns the R-squared of each pruning."""
+    table = diagnostics.rsq_rpart(x)
+    plot_rsq(x, ax=ax)
+    return table
+
+
+def plot_rsq(x: RpartFit, *, ax: Any = None) -> tuple[Axes, Axes]:
+    """Draw R-squared and cross-validated error against the number of splits, and return both Axes.
+
+    `ax` is a pair of Axes, or one whose place the two charts share.
+    """
+    table = _cross_validated(x, "plot_rsq")
+    left, right = ax if np.iterable(ax) else _halves(new_axes(ax))
+    chart_axes(left, "number of splits", "R-squared")
+    size = _marker_size(table)
+    left.plot(table["nsplit"], 1 - table["rel error"], "s--", ms=size, color=COLOURS[1], label="apparent")
+    left.plot(table["nsplit"], 1 - table["xerror"], "o-", ms=size, color=COLOURS[0], label="cross-validated")
+    add_legend(left)
+    _error_bars(chart_axes(right, "number of splits", _error_name(x)), table["nsplit"], table)
+    for side in (left, right):
+        side.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
+    return left, right
+
+
+def meanvar(tree: RpartFit, *args: Any, **options: Any) -> pd.DataFrame:
+    """R's `meanvar`: draw `plot_meanvar`, and return each leaf's mean `x`, variance `y` and `label`."""
+    table = diagnostics.meanvar(tree)
+    plot_meanvar(tree, *args, **options)
+    return table
+
+
+def plot_meanvar(
+    tree: RpartFit,
+    xlab: str = "ave(y)",
+    ylab: str = "ave(deviance)",
+    *,
+    log: str = "",
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw each leaf's deviance per row against its mean. `log` names logarithmic axes: "x", "y" or "xy"."""
+    table = diagnostics.meanvar(tree)
+    if log not in ("", "x", "y", "xy", "yx"):
+        raise ValueError(f'log must be "", "x", "y" or "xy", not {log!r}.')
+    ax = chart_axes(ax, xlab, ylab)
+    ax.plot(table["x"], table["y"], "o", ms=_marker_size(table), color=COLOURS[0])
+    if len(table) <= _MOST_MARKED:
+        for mean, variance, label in table.itertuples(index=False):
+            ax.annotate(str(label), (mean, variance), xytext=(4, 4), textcoords="offset points")
+    ax.set(**{f"{axis}scale": "log" for axis in log})
+    ax.margins(0.1)
+    return ax
+
+
+def plot_importance(fit: Any, top: int = 20, *, main: str | None = None, ax: Axes | None = None) -> Axes:
+    """Draw the `top` variables' shares of an rpart or chaid fit's importance, and return the Axes."""
+    importance = view(fit).importance
+    names = list(importance)[: int(min(number("top", top, 1), len(importance)))]
+    total = sum(importance.values()) or 1.0
+    shares = [100 * importance[name] / total for name in names]
+    labels = ["\n".join(lines_of(name)) for name in names]
+    part = f" (top {len(names)} of {len(importance)})" if len(names) < len(importance) else ""
+
+    ax = chart_axes(ax, f"share of importance{part}", "", main)
+    rows = max(len(names), 2) * max((label.count("\n") * 0.6 + 1 for label in labels), default=1)
+    resize_sheet(ax, 6.5, min(1.0 + 0.3 * rows, 100))
+    bars = ax.barh(range(len(names)), shares, color=COLOURS[0], height=0.7)
+    ax.bar_label(bars, fmt="%.1f%%", padding=3)
+    ax.set_yticks(range(len(names)), labels, **AS_TYPED)
+    ax.set(xlim=(0, 1.15 * max(shares, default=0) or 100), ylim=(max(len(names), 1) - 0.4, -0.6))
+    ax.xaxis.set_major_formatter(PercentFormatter())
+    ax.grid(False, axis="y")
+    if not names:
+        ax.text(0.5, 0.5, "The tree has no splits.", ha="center", va="center", transform=ax.transAxes)
+    return ax
+
+
+def plot_gains(gains: Gains, type: str = "gains", *, main: str | None = None, ax: Axes | None = None) -> Axes:
+    """Draw a gains table's cumulative "gains" or "lift", and return the Axes."""
+    type = match_arg("type", type, ("gains", "lift"))
+    table, target = gains.table, "the response" if gains.target is None else printable(gains.target)
+    if table["cum_pct_resp"].isna().all():
+        raise ValueError(
+            f"There is no {type} curve, because the total of {target} in these rows is not positive."
+        )
+    ylabel = f"share of {target} captured" if type == "gains" else f"cumulative lift for {target}"
+    ax = chart_axes(ax, "share of rows, best leaves first", ylabel, main)
+    # A second curve, such as that of held-out rows, joins the first in another colour.
+    drawn = sum(line.get_gid() == "gains" for line in ax.lines)
+    label = "training rows" if gains.source == "training" else "new rows"
+    curve: dict[str, Any] = {
+        "ms": _marker_size(table),
+        "color": COLOURS[drawn % len(COLOURS)],
+        "gid": "gains",
+    }
+    if type == "gains":
+        ax.plot([0, *table["cum_pct_n"]], [0, *table["cum_pct_resp"]], "o-", label=label, **curve)
+        ax.yaxis.set_major_formatter(PercentFormatter())
+    else:
+        ax.plot(table["cum_pct_n"], table["cum_lift"], "o-", label=label, **curve)
+    if not drawn:
+        ax.plot((0, 100), (0, 100) if type == "gains" else (1, 1), label="random", zorder=1, **_REFERENCE)
+    ax.xaxis.set_major_formatter(PercentFormatter())
+    add_legend(ax)
+    return ax
+
+
+def _cross_validated(fit: RpartFit, function: str) -> pd.DataFrame:
+    check_fit(fit, function)
+    table = fit.corrected_cptable
+    if "xerror" not in table:
+        raise ValueError(
+            f"{function}() needs cross-validation, which this fit lacks. Fit again with xval=10."
+        )
+    return table
+
+
+def _error_name(fit: RpartFit) -> str:
+    return "cross-validated relative error" + ("" if fit.corrected_xerror is None else " (corrected)")
+
+
+def _error_bars(ax: Axes, places: Any, table: pd.DataFrame) -> None:
+    ax.plot(places, table["xerror"], "o-", ms=_marker_size(table), color=COLOURS[0])
+    low, high = table["xerror"] - table["xstd"], table["xerror"] + table["xstd"]
+    ax.vlines(places, low, high, color=COLOURS[0], linewidth=1, alpha=0.6)
+
+
+def _marker_size(table: pd.DataFrame) -> float:
+    return 5.0 if len(table) <= _MOST_MARKED else 2.0
+
+
+def _halves(ax: Axes) -> list[Axes]:
+    """Two Axes side by side, in place of `ax`."""
+    figure, place = ax.figure, ax.get_subplotspec()
+    if figure is None or place is None:
+        raise TypeError("ax must be a pair of Axes, or one from plt.subplots().")
+    resize_sheet(ax, 9.0, 4.0)
+    ax.remove()
+    return [figure.add_subplot(half) for half in place.subgridspec(1, 2)]

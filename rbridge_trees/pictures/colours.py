@@ -1,0 +1,135 @@
+"""The colours of nodes, and of the text on them."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.colors import Colormap, LinearSegmentedColormap, is_color_like, to_hex, to_rgb
+
+from ..tree import Node, Tree
+from .style import COLOURS, GREY
+
+WHITE, BLACK = "#ffffff", "#000000"
+_MORE_COLOURS = ("#332288", "#882255", "#999933", "#555555", "#44aa99")  # Mostly from Paul Tol's muted set.
+_HUES = {
+    "Gy": GREY, "Gn": "#009e73", "Bu": "#0072b2", "Bn": "#a6611a", "Or": "#e69f00", "Rd": "#d55e00",
+    "Pu": "#8064b0", "Yl": "#f0e442", "Bl": "#0072b2",
+}  # fmt: skip
+_LONG_NAMES = {
+    "Grays": "Gy", "Greys": "Gy", "Greens": "Gn", "Blues": "Bu", "Browns": "Bn", "Oranges": "Or",
+    "Reds": "Rd", "Purples": "Pu",
+}  # fmt: skip
+_PALEST, _DEEPEST = 0.08, 0.62  # How much of a hue goes into a box: black text reads well on all of these.
+
+
+class Shading:
+    """The colour of each class and the fill of each node, from a `box_palette`.
+
+    A class tree shades each node in its class's colour, deeper as the class is surer. Numbers run along a
+    scale, and so does the probability of the second of two classes if the palette is a scale.
+    """
+
+    def __init__(self, tree: Tree, nodes: Sequence[Node], palette: Any) -> None:
+        is_reversed = isinstance(palette, str) and palette.startswith("-")
+        palette = palette[1:] if is_reversed else palette
+        count = len(tree.classes)
+        self.classes = _class_colours(count)[:: -1 if is_reversed else 1]
+        self._scale: Colormap | None = None
+        if isinstance(palette, str) and palette.lower() == "auto":
+            palette = self.classes or "Blues"
+        if isinstance(palette, int) and palette == 0:
+            palette = WHITE
+        listed = None if isinstance(palette, Colormap) else _listed(palette)
+        self._is_plain = listed is not None and len(listed) == 1 and count != 1
+
+        if listed and len(listed) >= count > 0 and (count != 2 or len(listed) == 2):
+            self.classes = listed[:count]
+            return
+        if listed and 1 < len(listed) < count:
+            raise ValueError(
+                f"The palette has {len(listed)} colours, and needs one for each of {count} classes."
+            )
+        scale = _ramp(listed) if listed else _named_scale(palette)
+        self._scale = scale.reversed() if is_reversed else scale
+        if count and not self._is_plain:
+            self.classes = [to_hex(colour) for colour in self._scale(np.linspace(0, 1, count))]
+        values = [] if count else [node.prediction for node in nodes if math.isfinite(node.prediction)]
+        self._low, self._high = min(values, default=0.0), max(values, default=0.0)
+
+    def fill(self, node: Node) -> str:
+        if self._scale is None:
+            assert node.class_index is not None
+            chance = 1 / len(self.classes)
+            sureness = max(node.probabilities[node.class_index] - chance, 0) / (1 - chance or 1)
+            return tint(self.classes[node.class_index], _PALEST + (_DEEPEST - _PALEST) * sureness)
+        if node.class_index is None:
+            place = (node.prediction - self._low) / (self._high - self._low or 1)
+        elif len(self.classes) == 2:
+            place = node.probabilities[1]
+        else:
+            place = node.class_index / (len(self.classes) - 1 or 1)
+        return to_hex(self._scale(float(place))) if math.isfinite(place) else WHITE
+
+
+def colour(name: str, value: Any) -> str:
+    """One colour in hex: matplotlib's, or R's `gray0` to `gray100`."""
+    if isinstance(value, str) and (grey := re.fullmatch(r"gr[ae]y(100|\d\d?)", value)):
+        value = str(int(grey[1]) / 100)
+    if not is_color_like(value):
+        raise ValueError(f"{name} needs a colour, such as 'gray' or '#0072b2', not {value!r}.")
+    return to_hex(value)
+
+
+def tint(hue: str, strength: float) -> str:
+    red, green, blue = (1 - strength * (1 - part) for part in to_rgb(hue))
+    return to_hex((red, green, blue))
+
+
+def ink_on(fill: str) -> str:
+    """Black or white, whichever has more contrast with `fill`: never less than WCAG's 4.5 to 1."""
+    linear = (part / 12.92 if part <= 0.04045 else ((part + 0.055) / 1.055) ** 2.4 for part in to_rgb(fill))
+    luminance = sum(weight * part for weight, part in zip((0.2126, 0.7152, 0.0722), linear, strict=True))
+    return BLACK if (luminance + 0.05) / 0.05 >= 1.05 / (luminance + 0.05) else WHITE
+
+
+def _class_colours(count: int) -> list[str]:
+    known = [*COLOURS, *_MORE_COLOURS]
+    if count <= len(known):
+        return known[:count]
+    return [to_hex(colour) for colour in matplotlib.colormaps["viridis"](np.linspace(0, 1, count))]
+
+
+def _listed(palette: Any) -> list[str] | None:
+    """The colours that were given one by one, or None for the name of a scale."""
+    if isinstance(palette, str):
+        is_colour = is_color_like(palette) or re.fullmatch(r"gr[ae]y\d+", palette)
+        return [colour("The palette", palette)] if is_colour else None
+    if not np.iterable(palette) or not (colours := list(palette)):
+        raise TypeError(f"The palette must be a name, a list of colours or 0, not {palette!r}.")
+    return [colour("The palette", value) for value in colours]
+
+
+def _named_scale(name: str | Colormap) -> Colormap:
+    if isinstance(name, Colormap):
+        return name
+    short = _LONG_NAMES.get(name, name)
+    if re.fullmatch(f"({'|'.join(_HUES)}){{1,3}}", short):
+        hues = [_HUES[short[at : at + 2]] for at in range(0, len(short), 2)]
+        deep = [tint(hue, _DEEPEST) for hue in hues]
+        if len(hues) == 1:
+            return _ramp([tint(hues[0], _PALEST), *deep])
+        return _ramp([deep[0], WHITE, deep[1]] if len(hues) == 2 else deep)
+    if name in matplotlib.colormaps:
+        return matplotlib.colormaps[name]
+    raise ValueError(
+        f"Unknown palette {name!r}. Give a name such as 'Blues', 'BuOr' or 'viridis', a list of colours, or 0."
+    )
+
+
+def _ramp(colours: list[str]) -> Colormap:
+    return LinearSegmentedColormap.from_list("palette", colours if len(colours) > 1 else colours * 2)

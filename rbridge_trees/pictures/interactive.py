@@ -1,0 +1,146 @@
+"""A tree in plotly, with each node's rule on hover."""
+
+from __future__ import annotations
+
+import html
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from ..tables.wording import describe
+from ..tree import Node, Tree, view
+from .cards import lines_of, printable
+from .colours import BLACK, WHITE, colour
+from .layout import Point, Scene, lay_out
+from .node_text import show_number
+from .options import read_options
+from .shapes import Box, Font
+from .style import GREY, line_style
+
+if TYPE_CHECKING:
+    import plotly.graph_objects as go
+
+_PIXELS_PER_POINT = 1.25
+_SMALLEST = 640, 420  # In pixels: room for a hover label, however small the tree.
+_TITLE_PIXELS, _TOOLBAR_PIXELS = 56, 28
+_HOVER_WIDTH, _MOST_HOVER_LINES = 70, 4  # For one condition.
+_MOST_HOVER_CLASSES = 12
+
+
+def tree_plotly(fit: Any, palette: Any = None, label_len: int | None = None, **options: Any) -> go.Figure:
+    """An rpart or chaid fit as a plotly figure. Hovering over a node shows its rule and its figures.
+
+    Args:
+        fit: The fit.
+        palette: A colour for each class, or the name of a scale.
+        label_len: The most characters in a list of levels.
+        **options: As in `rpart_plot`.
+    """
+    try:
+        import plotly.graph_objects as go
+    except ImportError as error:
+        raise ImportError('Interactive trees need plotly. From a clone: pip install ".[plotly]"') from error
+    tree = view(fit)
+    chosen = read_options({"palette": palette, "label_len": label_len} | options, nn=tree.engine == "chaid")
+    scene = lay_out(tree, chosen)
+    scale = _PIXELS_PER_POINT * chosen.cex * chosen.tweak
+
+    line = {
+        "color": colour("branch_col", chosen.branch_col or GREY),
+        "dash": {"dashed": "dash", "dotted": "dot"}.get(
+            style := line_style("branch_lty", chosen.branch_lty), style
+        ),
+        "width": chosen.branch_lwd,
+    }
+    traces = [
+        {"mode": "lines", "line": line, **_joined(scene.branches)},
+        *_filled(scene.parts.boxes, outline=GREY),
+        *_filled(scene.parts.swatches, outline=WHITE),
+        *_texts(scene, scale),
+    ]
+    nodes = {
+        "name": "nodes",
+        "mode": "markers",
+        "marker": {"size": 40 * scale, "opacity": 0, "symbol": "square"},
+        "x": [x for x, _ in scene.centres.values()],
+        "y": [y for _, y in scene.centres.values()],
+        "hovertext": [_hover(tree, tree.nodes[position]) for position in scene.centres],
+        "hoverinfo": "text",
+    }
+    width, height = max(scene.width * scale, _SMALLEST[0]), max(scene.height * scale, _SMALLEST[1])
+    spare = (width / scale - scene.width) / 2
+    top = _TITLE_PIXELS if chosen.main else _TOOLBAR_PIXELS
+    layout = {
+        "template": "none",
+        "title": {"text": _escape(str(chosen.main or ""))},
+        "width": width,
+        "height": height + top,
+        "margin": {"l": 0, "r": 0, "b": 0, "t": top},
+        "xaxis": {"visible": False, "range": (-spare, scene.width + spare)},
+        "yaxis": {"visible": False, "range": (height / scale, 0)},
+        "font": {"family": "DejaVu Sans, Arial, sans-serif"},  # The boxes were measured in the wider one.
+        "hoverlabel": {"align": "left", "bgcolor": WHITE, "bordercolor": GREY, "font": {"color": BLACK}},
+        "showlegend": False,
+        "dragmode": "pan",
+    }
+    return go.Figure(
+        [*(go.Scatter(hoverinfo="skip", **trace) for trace in traces), go.Scatter(nodes)], layout
+    )
+
+
+rpart_plotly = chaid_plotly = tree_plotly
+
+
+def _joined(lines: Iterable[Sequence[Point]]) -> dict[str, list[float | None]]:
+    """Many lines as one trace, which is far quicker to draw."""
+    points = [point for line in lines for point in (*line, (None, None))]
+    return {"x": [x for x, _ in points], "y": [y for _, y in points]}
+
+
+def _filled(boxes: Iterable[Box], outline: str) -> list[dict[str, Any]]:
+    by_fill = defaultdict(list)
+    for box in boxes:
+        by_fill[box.fill].append([*box.corners, box.corners[0]])
+    style = {"mode": "lines", "fill": "toself", "line": {"color": outline, "width": 0.7}}
+    return [{"fillcolor": fill, **style, **_joined(outlines)} for fill, outlines in by_fill.items()]
+
+
+def _texts(scene: Scene, scale: float) -> list[dict[str, Any]]:
+    groups: dict[tuple[Font, str], dict[str, list[Any]]] = defaultdict(lambda: {"x": [], "y": [], "text": []})
+    for label in scene.parts.labels:
+        group = groups[label.font, label.colour or BLACK]
+        group["x"].append(label.x)
+        group["y"].append(label.y)
+        group["text"].append(_escape(label.text))
+    return [
+        {
+            "mode": "text",
+            "textfont": font._asdict() | {"size": max(font.size * scale, 1), "color": ink},
+            **group,
+        }
+        for (font, ink), group in groups.items()
+    ]
+
+
+def _hover(tree: Tree, node: Node) -> str:
+    lines = []
+    for place, condition in enumerate(tree.conditions(node)):
+        words = lines_of(("and " if place else "") + describe(condition), _HOVER_WIDTH)
+        lines += [*words[:_MOST_HOVER_LINES], "…"] if len(words) > _MOST_HOVER_LINES + 1 else words
+    lines = [*(lines or ["all rows"]), "", f"n = {show_number(node.count, 4)} ({node.share:.1%})"]
+    if tree.classes:
+        lines.append(f"predicted {tree.terms.response.name}: {node.label}")
+        likeliest = sorted(zip(tree.classes, node.probabilities, strict=True), key=lambda pair: -pair[1])
+        lines += (f"  {name}: {chance:.1%}" for name, chance in likeliest[:_MOST_HOVER_CLASSES])
+    else:
+        lines.append("predicted: " + ", ".join(show_number(v, 4) for v in node.values or (node.prediction,)))
+    if node.split:
+        lines.append(f"splits on {node.split.variable.name}")
+        if test := node.split.test:
+            lines.append(f"  {test.name} = {show_number(test.statistic, 4)}, adjusted p = {test.p_value:.2g}")
+    return "<br>".join([f"<b>node {node.id}</b>", *map(_escape, lines)])
+
+
+def _escape(text: str) -> str:
+    """plotly reads some HTML, and hands text between dollar signs to MathJax."""
+    return html.escape(printable(text), quote=False).replace("$", "&#36;").replace("\n", "<br>")

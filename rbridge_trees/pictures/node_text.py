@@ -1,0 +1,108 @@
+"""What a node's box says: rpart.plot's `extra`."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+
+import numpy as np
+
+from ..tables.rpart_rules import _shortened as shortened
+from ..tree import Node, Tree
+from .options import Options
+
+_WITHOUT_CLASS = (5, 7, 11)
+_SECOND_CLASS = (6, 7, 10, 11)
+_MOST_LISTED_CLASSES = 6  # Beyond this a row of probabilities is too long to read.
+
+
+def show_number(value: float, digits: int) -> str:
+    """To `digits` significant digits, but with all the digits before the point."""
+    if value == 0 or not 1e-4 <= abs(value) < 1e12:
+        return f"{value + 0.0:.{digits}g}"
+    digits = max(digits, math.floor(math.log10(abs(value))) + 1)
+    return np.format_float_positional(value, digits, fractional=False, trim="-")
+
+
+def significant_digits(options: Options, default: int) -> int:
+    return default if options.digits is None else abs(options.digits) or 7
+
+
+class NodeText:
+    """Writes each node's label, and the key that explains the labels."""
+
+    def __init__(self, tree: Tree, options: Options) -> None:
+        self._tree = tree
+        self._digits = significant_digits(options, 3)
+        self._decimals = significant_digits(options, 2)
+        self._classes = shortened(tree.classes, options.varlen)
+        self._has_events = tree.nodes[0].events is not None
+        extra = _usual_extra(tree) if options.extra == "auto" else int(options.extra)
+        self._has_share, self._extra = divmod(extra, 100)
+        if not tree.classes and self._extra > 1 + self._has_events:
+            raise ValueError(f"extra={extra} needs a classification tree. Try extra=101.")
+        if len(tree.classes) == 1 and self._extra in _SECOND_CLASS:
+            raise ValueError(
+                f"extra={extra} shows the second class, and this tree has only one. Try extra=104."
+            )
+
+    def label(self, node: Node) -> str:
+        return "\n".join(text for text, _ in self._parts(node))
+
+    def key(self) -> str:
+        """The meaning of each line of a label."""
+        return "Nodes show: " + "; ".join(meaning for _, meaning in self._parts(self._tree.nodes[0]))
+
+    def _parts(self, node: Node) -> list[tuple[str, str]]:
+        parts = [] if self._extra in _WITHOUT_CLASS else [self._fitted(node)]
+        if self._extra:
+            parts.append(self._class_detail(node) if self._classes else self._number_detail(node))
+        if self._has_share:
+            is_weighted = not math.isclose(self._tree.nodes[0].weight, self._tree.nodes[0].count)
+            parts.append((percent(node.share), "share of weight" if is_weighted else "share of rows"))
+        return parts
+
+    def _fitted(self, node: Node) -> tuple[str, str]:
+        response = self._tree.terms.response.name
+        if node.class_index is not None:
+            return self._classes[node.class_index], f"predicted {response}"
+        text = ", ".join(show_number(value, self._digits) for value in node.values or (node.prediction,))
+        return text, "event rate" if self._has_events else f"{'fitted' if node.values else 'mean'} {response}"
+
+    def _number_detail(self, node: Node) -> tuple[str, str]:
+        rows = show_number(node.count, self._digits)
+        if node.events is None:
+            return f"n={rows}", "rows"
+        events = show_number(node.events, self._digits)
+        return (f"{events} / {rows}", "events / rows") if self._extra == 1 else (events, "events")
+
+    def _class_detail(self, node: Node) -> tuple[str, str]:
+        assert node.class_index is not None
+        extra, right, total = self._extra, node.class_weights[node.class_index], sum(node.class_weights)
+        if extra == 1:
+            return self._counts(node.class_weights, "  "), "rows of each class"
+        if extra == 2:
+            return self._counts((right, total), " / "), "right / all"
+        if extra == 3:
+            return self._counts((total - right, total), " / "), "wrong / all"
+        scale, among = (node.share, ", out of all rows") if extra >= 9 else (1.0, "")
+        chances = [f"{scale * chance:.{self._decimals}f}" for chance in node.probabilities]
+        if extra == 8:
+            return chances[node.class_index], "its probability"
+        if extra in _SECOND_CLASS:
+            return chances[1], f"probability of {self._classes[1]}{among}"
+        return "  ".join(chance.removeprefix("0") for chance in chances), f"class probabilities{among}"
+
+    def _counts(self, counts: Iterable[float], separator: str) -> str:
+        return separator.join(show_number(count, self._digits) for count in counts)
+
+
+def percent(share: float) -> str:
+    """A whole percentage that never passes a few rows off as none."""
+    return "<1%" if 0 < share <= 0.005 else f"{share:.0%}"
+
+
+def _usual_extra(tree: Tree) -> int:
+    if not tree.classes:
+        return 100 if tree.nodes[0].events is None else 101
+    return 106 if len(tree.classes) == 2 else 104 if len(tree.classes) <= _MOST_LISTED_CLASSES else 108
