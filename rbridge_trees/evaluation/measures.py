@@ -74,8 +74,11 @@ def _auc(p: Prediction, fpr_stop: float = 1) -> Curve:
 
 
 def _area_under_precision(p: Prediction) -> Curve:
-    """From precision 1 at recall 0. A tie of three or more positives is crossed one positive at a time."""
-    tp, fp = (np.append(0, counts[p.tp > 0]) for counts in (p.tp, p.fp))
+    """Under the best precision at each recall, from 1 at recall 0.
+
+    A tie of three or more positives is crossed one positive at a time.
+    """
+    tp, fp = (np.append(0, counts[1:][np.diff(p.tp) > 0]) for counts in (p.tp, p.fp))
     steps = np.where(np.diff(tp) > 2, np.diff(tp), 1).astype(np.intp)
     reached = np.append(0, steps.cumsum())
     tp, fp = (np.interp(np.arange(reached[-1] + 1), reached, counts) for counts in (tp, fp))

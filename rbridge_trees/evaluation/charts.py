@@ -1,0 +1,59 @@
+"""ROC, lift and KS charts, and the chart of any other measure."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from ..pictures.style import COLOURS, GREY, add_legend, chart_axes
+from ..rlang.arguments import match_arg
+from .curves import Performance, performance
+from .measures import MEASURES
+from .scores import Prediction
+
+_TITLES = {
+    (MEASURES[y].title, MEASURES[x].title): title
+    for y, x, title in (("tpr", "fpr", "ROC curve"), ("lift", "rpp", "Lift"))
+}
+_CHANCE = {"ROC curve": (0, 1), "Lift": (1, 1)}  # A random score's line, from x = 0 to x = 1.
+
+
+def plot_curve(curve: Performance, ax: Axes | None, **line: Any) -> Axes:
+    if len(curve.x_values) == 0:
+        raise ValueError(f"{curve.y_name} is a single number, so it has no picture. Read it from .value.")
+    title = _TITLES.get((curve.y_name, curve.x_name))
+    ax = chart_axes(ax, "" if curve.x_name == "None" else curve.x_name, curve.y_name, title)
+    curves_before = sum(drawn.get_gid() != "chance" for drawn in ax.lines)
+    if title and not ax.lines:
+        ax.plot((0, 1), _CHANCE[title], color=GREY, linestyle="dashed", linewidth=1, gid="chance")
+    if not {"color", "c"} & set(line):
+        line["color"] = COLOURS[curves_before % len(COLOURS)]
+    if np.count_nonzero(np.isfinite(curve.x_values + curve.y_values)) == 1:
+        line.setdefault("marker", "o")
+    ax.plot(curve.x_values, curve.y_values, **line)
+    if "label" in line:
+        add_legend(ax, loc="lower right" if title == "ROC curve" else "upper right")
+    return ax
+
+
+def plot_scores(scores: Prediction, kind: str, ax: Axes | None, **line: Any) -> Axes:
+    kind = match_arg("kind", kind, ("roc", "lift", "ks"))
+    if kind == "roc":
+        return plot_curve(performance(scores, "tpr", "fpr"), ax, **{"label": f"AUC {scores.auc:.3f}", **line})
+    if kind == "lift":
+        return plot_curve(performance(scores, "lift", "rpp"), ax, **line)
+    return _plot_ks(scores, ax, line)
+
+
+def _plot_ks(scores: Prediction, ax: Axes | None, line: dict[str, Any]) -> Axes:
+    ax = chart_axes(ax, "Share of all rows, highest scores first", "Share of the class", "Kolmogorov-Smirnov")
+    reached = performance(scores, "rpp").y_values
+    for shares, label, colour in zip((scores.tpr, scores.fpr), scores.classes[::-1], COLOURS, strict=False):
+        ax.plot(reached, shares, **{"color": colour, "label": f"Class: {label}", **line})
+    widest = np.argmax(scores.cutoffs == scores.ks_cutoff)
+    gap = f"KS {scores.ks:.3f}, at a score of {scores.ks_cutoff:.3g}"
+    ax.vlines(reached[widest], scores.fpr[widest], scores.tpr[widest], GREY, "dashed", label=gap)
+    add_legend(ax, loc="lower right")
+    return ax
