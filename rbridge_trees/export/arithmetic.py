@@ -5,22 +5,18 @@ from __future__ import annotations
 import math
 import sys
 
-from .logic import Apply, Choice, Compare, Missing, Operand, Test, all_of, any_of
+from .logic import Apply, Choice, Compare, Missing, Operand, Test, Unsupported, all_of, any_of
 
 _ALL_WHOLE = 2.0**52  # From here on every double is whole, and some targets' floor overflows.
 _EXP_RANGE = (-745.0, math.log(sys.float_info.max))
-
-
-class Unsupported(Exception):
-    """Why a term cannot be exported."""
 
 
 def calculate(function: str, arguments: list[Operand], guarded: bool) -> Operand:
     """An R function of numbers. If `guarded`, the target is never asked for an undefined result."""
     x, y = arguments[0], arguments[-1]
 
-    def defined(result: Operand, where: Test | None, *others: tuple[Test, Operand]) -> Operand:
-        return Choice(((where, result), *others)) if guarded and where else result
+    def defined(result: Operand, where: Test, *others: tuple[Test, Operand]) -> Operand:
+        return Choice(((where, result), *others)) if guarded else result
 
     def of(name: str, *operands: Operand) -> Operand:
         return calculate(name, list(operands), guarded)
@@ -35,8 +31,9 @@ def calculate(function: str, arguments: list[Operand], guarded: bool) -> Operand
         case "/", [_, float(divisor)]:
             return Apply("/", (x, y)) if divisor else Apply("*", (x, math.inf))
         case "/", _:
-            by_zero = Compare(y, "==", 0.0), Apply("*", (x, math.inf))
-            return defined(Apply("/", (x, y)), Compare(y, "!=", 0.0), by_zero)
+            signs = ((">", math.inf), ("<", -math.inf))
+            by_zero = ((all_of([Compare(y, "==", 0.0), Compare(x, s, 0.0)]), result) for s, result in signs)
+            return defined(Apply("/", (x, y)), Compare(y, "!=", 0.0), *by_zero)
         case "^", [_, 2.0]:
             return Apply("*", (x, x))
         case "^", [_, float(power)] if power and math.isfinite(power):

@@ -12,8 +12,9 @@ from ..rlang.conditions import Condition
 from ..rlang.deparse import deparse, quote_text
 from ..rlang.operators import MOMENTS
 from ..rlang.parser import parse_expression
-from ..rlang.syntax import Call
+from ..rlang.syntax import Call, walk
 from ..rlang.vectors import LEVELLED, SECONDS_PER_DAY
+from .kinds import column_kinds, mixes_units
 from .logic import (
     Among,
     Apply,
@@ -29,7 +30,7 @@ from .logic import (
     unfolded,
     within,
 )
-from .terms import translator
+from .terms import refusal, translator
 
 OPERATORS = ("+", "-", "*", "/")
 
@@ -79,6 +80,9 @@ class R(Language):
     def _translate(condition: Condition) -> Test:
         variable = condition.variable
         term = parse_expression(variable.source)
+        calls = (part for part, _ in walk(term) if isinstance(part, Call))
+        if any(mixes_units(call.arguments, column_kinds(variable)) for call in calls):
+            raise refusal(variable, "R", "R would mix a date's days with a time's seconds")
         if variable.kind in MOMENTS or (isinstance(term, Call) and not term.function[0].isalpha()):
             term = Call("as.numeric" if variable.kind in MOMENTS else "(", (term,))
         return within(Column(deparse(term, exact=True), variable.kind), Values.of(condition, variable.levels))
@@ -107,10 +111,10 @@ class Pandas(Language):
     def atom(self, test: Compare | Among | Missing) -> str:
         operand = test.operand
         value = self._value(operand)
-        is_column = isinstance(operand, Column)
-        present = f"{_name(operand.name)}.notna()" if isinstance(operand, Column) else f"{value} == {value}"
+        present, absent = f"{value} == {value}", f"{value} != {value}"
+        if isinstance(operand, Column):
+            present, absent = f"{_name(operand.name)}.notna()", f"{_name(operand.name)}.isna()"
         if isinstance(test, Missing):
-            absent = present.removesuffix("notna()") + "isna()" if is_column else f"{value} != {value}"
             return absent if test.is_missing else present
         if isinstance(test, Compare):
             other = self._value(test.other)

@@ -14,6 +14,10 @@ from ..rlang.conditions import Condition, Interval
 from ..rlang.vectors import Kind
 
 
+class Unsupported(Exception):
+    """Why a term cannot be exported."""
+
+
 @dataclass(frozen=True, slots=True)
 class Column:
     """Text if its kind has levels, and otherwise the number that R would hold."""

@@ -44,6 +44,7 @@ DIALECTS = {
 }
 _ALIAS = "t"
 _QUOTED = re.compile(r'"(?:[^"]|"")+"|`(?:[^`]|``)+`')
+_BARE = re.compile(r"\w+", re.ASCII)
 _PART = re.compile(rf"{_QUOTED.pattern}|[^.]+")
 
 
@@ -140,9 +141,7 @@ class Sql(Language):
         self._name: str | None = None
         if dialect is not None:
             self._name = match_arg(
-                "dialect",
-                {"postgresql": "postgres"}.get(str(dialect).lower(), str(dialect).lower()),
-                list(DIALECTS),
+                "dialect", str(dialect).lower().replace("postgresql", "postgres"), [*DIALECTS]
             )
             self._exp = _sqlglot().exp
         self._dialect = DIALECTS.get(self._name or "", _STANDARD)
@@ -156,17 +155,17 @@ class Sql(Language):
     def _table_part(self, part: str) -> str:
         if _QUOTED.fullmatch(part):
             return self.identifier(part[1:-1].replace(part[0] * 2, part[0]))
-        # A plain name stays plain, so that the database folds its case as it did when the table was made.
-        keywords = _sqlglot().Dialect.get_or_raise(self._name).tokenizer_class.KEYWORDS
-        is_plain = part.isascii() and part.isidentifier() and part.upper() not in keywords
-        return part if is_plain else self.identifier(part)
+        # PostgreSQL folds a name to lower case unless it is quoted. The others ignore case.
+        return self.identifier(part.lower() if self._name == "postgres" and _BARE.fullmatch(part) else part)
 
     def identifier(self, name: str) -> str:
         return self._quoted(name, '"', lambda exp: exp.to_identifier(name, quoted=True))
 
     def literal(self, value: Any) -> str:
         if isinstance(value, str):
-            return self._quoted(value, "'", lambda exp: exp.Literal.string(value))
+            text = self._quoted(value, "'", lambda exp: exp.Literal.string(value))
+            # Spark fills in ${variables} even inside a string.
+            return text.replace("${", "\\u0024{") if self._name == "spark" else text
         if not isinstance(value, float):
             return spell(value)
         if math.isnan(value):

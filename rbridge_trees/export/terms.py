@@ -2,28 +2,24 @@
 
 from __future__ import annotations
 
-import datetime as dt
 import functools
 import math
-import numbers
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
-from ..rlang.columns import as_vector
 from ..rlang.conditions import Condition, Interval, gaps
-from ..rlang.conversions import as_logical, as_numeric
 from ..rlang.deparse import deparse
 from ..rlang.factors import spell
 from ..rlang.functions import bind
-from ..rlang.operators import MOMENTS, read_moments, read_number
+from ..rlang.operators import MOMENTS, read_moments
 from ..rlang.parser import parse_expression
-from ..rlang.syntax import Call, Constant, Expression, Name, columns_in, walk
+from ..rlang.syntax import Call, Expression, Name, columns_in, walk
 from ..rlang.terms import Variable
 from ..rlang.vectors import LEVELLED, SECONDS_PER_DAY, Kind, Vector
-from .arithmetic import Unsupported, calculate, extreme
-from .inverse import constant, evaluate, holds, own_values, through_categories, through_monotone
+from .arithmetic import calculate, extreme
+from .inverse import constant, holds, own_values, through_categories, through_monotone
+from .kinds import as_numbers, column_kinds, holder, kind_of, mixes_units
 from .logic import (
     ALWAYS,
     NEVER,
@@ -34,6 +30,7 @@ from .logic import (
     Missing,
     Operand,
     Test,
+    Unsupported,
     Values,
     all_of,
     any_of,
@@ -47,6 +44,7 @@ _OPPOSITES = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _LOGICAL = (*_OPPOSITES, "&", "|", "!", "%in%", "is.na", "as.logical")
 _ZERO = Interval(0.0, 0.0)
+_DAY = float(SECONDS_PER_DAY)
 _LONGEST = 100_000  # Guards repeat their operands, so a nest of them can double in length at each level.
 
 
@@ -60,47 +58,28 @@ def translator(language: str, choices: bool = True) -> Callable[[Condition], Tes
             term = _Term(variable, choices)
             return term.test(term.expression, Values.of(condition, variable.labels or variable.levels))
         except Unsupported as reason:
-            raise ValueError(
-                f"The term {variable.name} cannot be written in {language}: {reason}. "
-                "Compute it as a column of the data, and fit on that column."
-            ) from None
+            raise refusal(variable, language, str(reason)) from None
 
     return translate
+
+
+def refusal(variable: Variable, language: str, reason: str) -> ValueError:
+    return ValueError(
+        f"The term {variable.name} cannot be written in {language}: {reason}. "
+        "Compute it as a column of the data, and fit on that column."
+    )
 
 
 class _Term:
     def __init__(self, variable: Variable, choices: bool) -> None:
         self.expression = parse_expression(variable.source)
         self.choices = choices
-        self.kinds: dict[str, Kind] = dict(variable.reads)
-        if isinstance(self.expression, Name):
-            own = _kind_of(variable.labels or variable.levels) if variable.has_levels else variable.kind
-            self.kinds[self.expression.name] = own
-        elif (
-            not self.kinds and variable.has_levels
-        ):  # A fit from R does not say that factor(cyl) read numbers.
-            self._guess_relabelled(variable)
+        self.kinds = column_kinds(variable)
+        self.kind = functools.cache(functools.partial(kind_of, kinds=self.kinds))
         self.number = functools.cache(self._number)
         for part, _ in walk(self.expression):
             if isinstance(part, Call) and columns_in(part) and _reads_other_rows(part):
                 raise Unsupported(f"{deparse(part)} depends on the other rows of the table")
-
-    def _guess_relabelled(self, variable: Variable) -> None:
-        call = self.expression
-        if isinstance(call, Call) and call.bare_function in _RELABELLINGS and len(call.arguments) == 1:
-            (column,) = call.arguments
-            if isinstance(column, Name) and all(spell(read_number(v)) == v for v in variable.levels):
-                self.kinds[column.name] = "numeric"
-
-    def kind(self, expression: Expression) -> Kind:
-        if not columns_in(expression):
-            return constant(expression).kind
-        kinds = {name: self.kinds.get(name, "numeric") for name in columns_in(expression)}
-        blanks = {n: Vector(k, np.array([-1 if k in LEVELLED else np.nan])) for n, k in kinds.items()}
-        try:
-            return evaluate(expression, blanks, 1).kind
-        except (TypeError, ValueError):
-            raise Unsupported(f"the type of {deparse(expression)} is not known") from None
 
     def test(self, expression: Expression, values: Values) -> Test:
         """The test that an expression's value is in the set."""
@@ -124,7 +103,9 @@ class _Term:
         values = _as_intervals(values, self.kind(expression))
         if function in ("as.numeric", "as.double"):
             return self.test(self._plain(named["x"]), values)
-        if not self._mixes_units(*expression.arguments) and (undone := through_monotone(expression, values)):
+        if not mixes_units(expression.arguments, self.kinds) and (
+            undone := through_monotone(expression, values)
+        ):
             return self.test(*undone)
         return within(self.number(expression), values)
 
@@ -135,9 +116,9 @@ class _Term:
                 raise Unsupported(f"it reads the categories of {name} as numbers")
             return within(Column(name, kind or "numeric"), values)
         if kind is None or (kind in ("factor", "ordered") and not isinstance(self.expression, Name)):
-            kind = _kind_of(values.labels)
+            kind = holder(values.labels)
             kind = "character" if kind in LEVELLED else kind
-        labels = tuple(map(spell, values.labels)) if kind in LEVELLED else _as_numbers(values.labels, kind)
+        labels = tuple(map(spell, values.labels)) if kind in LEVELLED else as_numbers(values.labels, kind)
         return within(Column(name, kind), values._replace(labels=labels))
 
     def _logical_test(self, call: Call, values: Values) -> Test:
@@ -162,8 +143,6 @@ class _Term:
                 return self.test(x, Values(labels=(), inside=truth, missing=truth))
             return self.test(x, Values(missing=True) if truth else Values((Interval(),)))
         if function == "%in%":
-            if columns_in(named["table"]):
-                raise Unsupported(f"{deparse(call)} depends on the other rows of the table")
             listed = own_values(constant(named["table"]))
             labels = tuple(label for label in listed if label is not None)
             return self.test(x, Values(labels=labels, inside=truth, missing=truth == (None in listed)))
@@ -182,7 +161,7 @@ class _Term:
             if sign in ("==", "!=") and (value.has_levels or kind in LEVELLED):
                 return self.test(x, Values((), tuple(own_values(value)), sign == "==", or_missing))
             if not value.has_levels and kind not in LEVELLED and (kind, value.kind) != MOMENTS:
-                cut = float(value.values[0]) * (SECONDS_PER_DAY if (value.kind, kind) == MOMENTS else 1)
+                cut = float(value.values[0]) * (_DAY if (value.kind, kind) == MOMENTS else 1)
                 return self.test(x, Values(_compared(sign, cut), missing=or_missing))
         left, right = self._in_one_unit(x, y)
         unknown = [Missing(side) for side in (left, right) if or_missing and not isinstance(side, float)]
@@ -220,7 +199,7 @@ class _Term:
             return extreme("<=" if function == "pmin" else ">=", list(map(self.number, listed)), skips)
         if function == "as.Date":
             moment = self.number(named["x"])
-            days = Apply("/", (moment, float(SECONDS_PER_DAY)))
+            days = Apply("/", (moment, _DAY))
             return calculate("floor", [days], self.choices) if self.kind(named["x"]) == "time" else moment
         arguments = [named[name] for name in ("x", "y", "base", "center", "scale") if name in named]
         return calculate(function, self._in_one_unit(*arguments), self.choices)
@@ -230,19 +209,15 @@ class _Term:
             raise Unsupported(f"it reads the categories of {deparse(expression)} as numbers")
         return expression
 
-    def _mixes_units(self, *expressions: Expression) -> bool:
-        return set(MOMENTS) <= set(map(self.kind, expressions))
-
     def _in_one_unit(self, *expressions: Expression) -> list[Operand]:
         """The values, with any date in seconds if there is also a time."""
-        scale = Constant(float(SECONDS_PER_DAY))
-        if self._mixes_units(*expressions):
-            in_seconds = [Call("*", (Call("as.numeric", (e,)), scale)) for e in expressions]
-            expressions = tuple(
-                new if self.kind(old) == "date" else old
-                for old, new in zip(expressions, in_seconds, strict=True)
-            )
-        return list(map(self.number, expressions))
+        is_mixed = mixes_units(expressions, self.kinds)
+        return [
+            Apply("*", (self.number(part), _DAY))
+            if is_mixed and self.kind(part) == "date"
+            else self.number(part)
+            for part in expressions
+        ]
 
 
 def _reads_other_rows(call: Call) -> bool:
@@ -252,9 +227,11 @@ def _reads_other_rows(call: Call) -> bool:
         return any(o is None or columns_in(o) or own_values(constant(o))[0] is True for o in options)
     if function == "cut":
         return bool(columns_in(named["breaks"])) or len(constant(named["breaks"])) == 1
-    return function in _SUMMARIES or (
-        function in _RELABELLINGS and "labels" in named and "levels" not in named
-    )
+    if function == "%in%":
+        return bool(columns_in(named["table"]))
+    if function in _RELABELLINGS:
+        return "labels" in named and "levels" not in named
+    return function in _SUMMARIES
 
 
 def _single(expression: Expression) -> Vector:
@@ -274,33 +251,8 @@ def _compared(sign: str, cut: float) -> tuple[Interval, ...]:
     return (interval,) if interval.overlap(interval) else ()
 
 
-def _kind_of(labels: tuple[Any, ...]) -> Kind:
-    """The kind of column that holds these values. "character" is for those that must be spelled first."""
-    kinds: dict[Any, Kind] = {
-        str: "factor",
-        bool: "logical",
-        numbers.Real: "numeric",
-        dt.datetime: "time",
-        dt.date: "date",
-    }
-    return next(
-        (kind for type_, kind in kinds.items() if all(isinstance(x, type_) for x in labels)), "character"
-    )
-
-
-def _as_numbers(labels: tuple[Any, ...], kind: Kind) -> tuple[float, ...]:
-    vector = as_vector(list(labels), "levels")
-    if vector.has_levels:
-        vector = (
-            read_moments(vector, kind)
-            if kind in MOMENTS
-            else (as_logical if kind == "logical" else as_numeric)(vector)
-        )
-    return tuple(vector.values[~vector.missing()].tolist())
-
-
 def _as_intervals(values: Values, kind: Kind) -> Values:
     if values.labels is None:
         return values
-    points = tuple(Interval(x, x) for x in sorted(set(_as_numbers(values.labels, kind))))
+    points = tuple(Interval(x, x) for x in sorted(set(as_numbers(values.labels, kind))))
     return Values(points if values.inside else gaps(points), missing=values.missing)

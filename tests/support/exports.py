@@ -11,7 +11,18 @@ import pandas as pd
 import rbridge_trees as rt
 from rbridge_trees.tree import view
 
-LEVELS = ["it's", 'say "hi"', "back\\slash", "ends\\", "a b", "NULL", "<é&>", "x`y", "${v}; --", "<NA>"]
+LEVELS = [
+    "it's",
+    'say "hi"',
+    "back\\slash",
+    "ends\\",
+    "a b",
+    "NULL",
+    "<é&>",
+    "x`y",
+    "${env:HOME}; --",
+    "<NA>",
+]
 TERMS = [
     *(
         "log(x)",

@@ -1,0 +1,80 @@
+"""What a term's columns and parts hold: numbers, booleans, dates, times or text."""
+
+from __future__ import annotations
+
+import datetime as dt
+import numbers
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from ..rlang.columns import as_vector
+from ..rlang.conversions import as_logical, as_numeric
+from ..rlang.deparse import deparse
+from ..rlang.evaluate import MAKES_FACTOR
+from ..rlang.factors import spell
+from ..rlang.operators import MOMENTS, read_moments, read_number
+from ..rlang.parser import parse_expression
+from ..rlang.syntax import Call, Expression, Name, columns_in
+from ..rlang.terms import Variable
+from ..rlang.vectors import LEVELLED, Kind, Vector
+from .inverse import constant, evaluate
+from .logic import Unsupported
+
+Kinds = Mapping[str, Kind]
+
+_HOLDERS: dict[Any, Kind] = {
+    str: "factor",
+    bool: "logical",
+    numbers.Real: "numeric",
+    dt.datetime: "time",
+    dt.date: "date",
+}
+
+
+def column_kinds(variable: Variable) -> Kinds:
+    """The kinds of the columns that a term reads, as far as the fit knows them."""
+    match parse_expression(variable.source):
+        case Name(name):
+            return {
+                name: holder(variable.labels or variable.levels) if variable.has_levels else variable.kind
+            }
+        case Call(function, (Name(name),)) if function in MAKES_FACTOR and not variable.reads:
+            # A fit made in R does not record them, but the levels of factor(cyl) tell.
+            if all(spell(read_number(level)) == level for level in variable.levels):
+                return {name: "numeric"}
+    return dict(variable.reads)
+
+
+def holder(labels: tuple[Any, ...]) -> Kind:
+    """The kind of column that holds these values: "factor" for text, "character" if they must be spelled."""
+    fitting = (kind for type_, kind in _HOLDERS.items() if all(isinstance(x, type_) for x in labels))
+    return next(fitting, "character")
+
+
+def kind_of(expression: Expression, kinds: Kinds) -> Kind:
+    """Found by computing it on a row of missing values."""
+    known = {name: kinds.get(name, "numeric") for name in columns_in(expression)}
+    if not known:
+        return constant(expression).kind
+    row = {name: Vector(kind, np.array([-1 if kind in LEVELLED else np.nan])) for name, kind in known.items()}
+    try:
+        return evaluate(expression, row, 1).kind
+    except (TypeError, ValueError):
+        raise Unsupported(f"the type of {deparse(expression)} is not known") from None
+
+
+def mixes_units(expressions: Iterable[Expression], kinds: Kinds) -> bool:
+    """Whether there is both a date, in days, and a time, in seconds."""
+    return "time" in kinds.values() and set(MOMENTS) <= {kind_of(part, kinds) for part in expressions}
+
+
+def as_numbers(labels: tuple[Any, ...], kind: Kind) -> tuple[float, ...]:
+    """Categories as the numbers that a column of this kind would hold."""
+    vector = as_vector(list(labels), "levels")
+    if vector.has_levels and kind in MOMENTS:
+        vector = read_moments(vector, kind)
+    elif vector.has_levels:
+        vector = as_logical(vector) if kind == "logical" else as_numeric(vector)
+    return tuple(vector.values[~vector.missing()].tolist())

@@ -1,0 +1,146 @@
+"""to_sql in real SQLite and DuckDB. ci/check_databases.py runs the same cases in PostgreSQL and Spark."""
+
+import sqlite3
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+import sqlglot
+
+import rbridge_trees as rt
+from rbridge_trees.export.sql import DIALECTS, Sql
+from rbridge_trees.tree import view
+from tests.support.exports import CASES, TERM_CASES, DuckDB, SQLite, case, predicted, term_table
+
+SMALL = pd.DataFrame({"x": np.arange(40.0), "y": [1] * 20 + [7] * 20})
+
+
+@pytest.fixture(scope="module", params=[SQLite, DuckDB])
+def database(request):
+    return request.param()
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_scores_equal_predict(database, name):
+    fit, rows, nodes = case(name)
+    database.load(rows)
+    assert database.score(fit, "node") == nodes
+    assert database.score(fit, None) == predicted(fit, rows, None)
+    if classes := len(view(fit).classes):
+        assert database.score(fit, "prob", classes) == predicted(fit, rows, "prob")
+
+
+@pytest.mark.parametrize("name", TERM_CASES)
+def test_terms_score_as_in_predict(database, name):
+    fit, rows, nodes = case(name)
+    assert len(set(nodes)) > 1
+    assert database.load(rows).score(fit, "node") == nodes
+
+
+def test_cases_reach_the_hard_places():
+    assert max(node.depth for node in view(case("rpart depth 30")[0]).nodes) == 30
+    fit, _, nodes = case("rpart without the majority")
+    assert set(nodes) - {leaf.id for leaf in view(fit).leaves}
+
+
+def test_numbers_are_read_back_exactly(database):
+    rng = np.random.default_rng(0)
+    numbers = np.concatenate([rng.normal(size=1500) * 10.0 ** rng.integers(-60, 60, 1500), [np.inf, -np.inf]])
+    sql = Sql(database.dialect)
+    assert list(database.query(f"SELECT {', '.join(map(sql.literal, numbers.tolist()))}")[0]) == list(numbers)
+
+
+@pytest.mark.parametrize("labels", [(1, 7), (False, True), (0.5, 1.5), ("1", "7")])
+def test_classes_keep_their_own_values(database, labels):
+    table = SMALL.assign(y=np.repeat(labels, 20))
+    fit = rt.rpart("y ~ x", table, method="class", xval=0)
+    assert database.load(table).score(fit, "class") == table["y"].tolist()
+    assert database.score(fit, "vector") == [1] * 20 + [2] * 20
+
+
+def test_rates_are_scored(database):
+    fit = rt.rpart("cbind(x + 1, y) ~ x", SMALL, xval=0)
+    assert database.load(SMALL).score(fit, None) == fit.predict(SMALL).tolist()
+
+
+def test_rpart_treats_an_unseen_level_as_missing(database):
+    fit, rows, _ = case("rpart classes")
+    name = "back\\slash.é"
+    expected = predicted(fit, rows.assign(**{name: None}), "node")
+    assert database.load(rows.assign(**{name: "never seen"})).score(fit, "node") == expected
+
+
+@pytest.mark.parametrize(
+    ("given", "made"),
+    [
+        ("main.Loans", "main.Loans"),
+        ("order", '"order"'),
+        ("main.new loans", '"new loans"'),
+        ('main."a.b"', '"a.b"'),
+        ("`a.b`", '"a.b"'),
+        ('x"; DROP TABLE y; --', '"x""; DROP TABLE y; --"'),
+    ],
+)
+def test_table_names(given, made):
+    connection = sqlite3.connect(":memory:")
+    connection.execute(f"CREATE TABLE {made} AS SELECT 30 AS x")
+    sql = rt.to_sql(rt.rpart("y ~ x", SMALL, xval=0), given, "sqlite")
+    assert connection.execute(sql).fetchall() == [(30, 7.0)]
+
+
+def test_a_missing_column_is_an_error_in_sqlite():
+    with pytest.raises(sqlite3.OperationalError, match="no such column"):
+        SQLite().load(SMALL[["y"]]).score(rt.rpart("y ~ x", SMALL, xval=0), None)
+
+
+def test_a_predictor_called_prediction_needs_another_name(database):
+    table = SMALL.rename(columns={"x": "Prediction"})
+    fit = rt.rpart("y ~ .", table, xval=0)
+    with pytest.raises(ValueError, match="name="):
+        rt.to_sql(fit, "scored")
+    result = database.load(table).query(rt.to_sql(fit, "scored", database.dialect, name="new score"))
+    assert [row[1:] for row in result[-1:]] == [(39.0, 7, 7.0)]
+
+
+@pytest.mark.parametrize("dialect", DIALECTS)
+def test_one_select_that_names_each_split_at_most_twice(dialect):
+    fit = case("rpart depth 30")[0]
+    (statement,) = sqlglot.parse(rt.to_sql(fit, "a.b", dialect), dialect)
+    assert len(list(statement.find_all(sqlglot.exp.Select))) == 1
+    assert len(list(statement.find_all(sqlglot.exp.Case))) == 1
+    assert len(list(statement.find_all(sqlglot.exp.Column))) <= 2 * len(fit.splits) + 1
+
+
+@pytest.mark.parametrize("export", [lambda fit: rt.to_sql(fit, "t"), rt.to_pmml])
+@pytest.mark.parametrize(
+    "term", ["I(x - mean(x, na.rm = TRUE))", "cut(x, 3)", "I(log1p(abs(x)) * z)", "I(x%%0.3)", 'I(g < "c")']
+)
+def test_a_term_without_an_equal_is_refused_by_name(export, term):
+    fit = rt.rpart(f"y ~ {term}", term_table(), cp=0, xval=0)
+    with pytest.raises(ValueError, match="Compute it as a column") as error:
+        export(fit)
+    assert term in str(error.value)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "error", "message"),
+    [
+        ({"dialect": "oracle"}, ValueError, "dialect must be one of"),
+        ({"type": "prob"}, ValueError, "predicts classes"),
+        ({"type": "matrix"}, ValueError, "type must be one of"),
+        ({"table": SMALL}, TypeError, "name of a table"),
+        ({"fit": SMALL}, TypeError, "rpart"),
+    ],
+)
+def test_bad_arguments_are_named(arguments, error, message):
+    with pytest.raises(error, match=message):
+        rt.to_sql(**{"fit": rt.rpart("y ~ x", SMALL, xval=0), "table": "t"} | arguments)
+
+
+def test_only_dialects_need_sqlglot(monkeypatch):
+    monkeypatch.setitem(sys.modules, "sqlglot", None)
+    fit = rt.rpart("y ~ x", SMALL, xval=0)
+    assert rt.rules(fit, 2, "sql")["rule"].tolist() == ['"x" < 19.5e0']
+    with pytest.raises(ImportError, match=r'pip install "\.\[sql\]"'):
+        rt.to_sql(fit, "t")

@@ -1,0 +1,94 @@
+"""Rules as code select exactly the rows that predict sends to each node."""
+
+import contextlib
+import datetime as dt
+
+import pandas as pd
+import pytest
+
+import rbridge_trees as rt
+from r_reference import run_r
+from tests.support.exports import CASES, TERM_CASES, DuckDB, SQLite, case, reaching
+
+NOT_IN_PANDAS = ("pmin(", "pmax(", "x * (g")
+DATES = ["day", "at", "naive"]
+
+
+def chosen_rules(name, most, *arguments, **options):
+    """Rules for nodes from all over the tree, and the rows that each must select."""
+    fit, rows, nodes = case(name)
+    expected = reaching(fit, nodes)
+    ids = list(expected)[:: len(expected) // most + 1]
+    return rt.rules(fit, ids, *arguments, **options)["rule"].tolist(), rows, [expected[id] for id in ids]
+
+
+@pytest.mark.parametrize("name", CASES)
+@pytest.mark.parametrize("database", [SQLite, DuckDB])
+def test_sql_rules(database, name):
+    rules, rows, expected = chosen_rules(name, 12, "sql", dialect=database.dialect)
+    assert list(map(database().load(rows).select, rules)) == expected
+
+
+@pytest.mark.parametrize("database", [SQLite, DuckDB])
+@pytest.mark.parametrize("name", ["chaid classes", "chaid unseen levels"])
+def test_standard_sql_rules(database, name):
+    rows = case(name)[1]
+    training = case("chaid classes")[1][:400].drop(columns=[*DATES, "amount"])
+    fit = rt.chaid("kind ~ .", training, min_parent=10, min_child=4, alpha_split=1, alpha_merge=0.5)
+    with pytest.warns(match="never saw") if "unseen" in name else contextlib.nullcontext():
+        expected = reaching(fit, fit.predict(rows, type="node"))
+    loaded = database().load(rows)
+    for column in ("unit price", "select", "tiny"):  # Standard SQL has no NaN.
+        loaded.connection.execute(
+            f"""UPDATE scored SET "{column}" = NULL WHERE "{column}" = 'NaN'"""
+        ).fetchall()
+    for node, rule in rt.chaid_rules(fit, list(expected), "sql").itertuples(index=False):
+        assert loaded.select(rule) == expected[node]
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize("name", [*CASES, *(name for name in TERM_CASES if name.startswith("chaid"))])
+def test_pandas_rules(name):
+    if any(part in name for part in NOT_IN_PANDAS):
+        with pytest.raises(ValueError, match="cannot be written in a pandas query"):
+            chosen_rules(name, 3, "pandas")
+        return
+    rules, rows, expected = chosen_rules(name, 3, "pandas")
+    assert [rows.query(rule).index.tolist() for rule in rules] == expected
+
+
+@pytest.mark.live_r
+@pytest.mark.parametrize("name", [*CASES, *list(TERM_CASES)[::3]])
+def test_r_rules(name):
+    if "(at " in name:
+        with pytest.raises(ValueError, match="date's days with a time's seconds"):
+            chosen_rules(name, 12, "r")
+        return
+    rules, rows, expected = chosen_rules(name, 12, "r")
+    code = """lapply(rules, function(rule) {
+      met <- rep_len(suppressWarnings(eval(str2lang(rule), d)), nrow(d))
+      stopifnot(!anyNA(met))
+      I(which(met) - 1)
+    })"""
+    assert [found.tolist() for found in run_r(code, d=rows, rules=rules)] == expected
+
+
+def test_text_rules_of_an_rpart_fit():
+    days = [dt.date(2024, 1, day) for day in (1, 3, 5, 5)] * 10
+    table = pd.DataFrame({"day": days, "paid": [True, True, True, False] * 10, "y": [0.0, 5, 20, 23] * 10})
+    fit = rt.rpart("y ~ day + paid", table, minsplit=2, xval=0)
+    assert rt.rules(fit)["rule"].tolist() == [
+        "day < 2024-01-02",
+        "day in [2024-01-02, 2024-01-04)",
+        "paid is TRUE and day >= 2024-01-04",
+        "paid is FALSE and day >= 2024-01-04",
+    ]
+
+
+def test_unknown_nodes_and_formats_are_named():
+    fit = case("chaid root")[0]
+    assert rt.chaid_rules(fit)["rule"].tolist() == ["(all cases)"]
+    with pytest.raises(ValueError, match="no node 2, 'a'"):
+        rt.chaid_rules(fit, [1, 2, "a"])
+    with pytest.raises(ValueError, match="format must be one of"):
+        rt.chaid_rules(fit, format="xml")
