@@ -71,7 +71,9 @@ def _exported(fit: Any, chosen: str, sql_options: dict[str, str]) -> str:
     if chosen == "pmml":
         return rbridge_trees.to_pmml(fit)
     if chosen == "dot":
-        return rbridge_trees.rpart_dot(fit)
+        from ..pictures.dot import tree_dot
+
+        return tree_dot(fit)
     if chosen == "rules":
         return _rules(fit)
     return fit_to_json(fit).decode()

@@ -33,6 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--summary", action="store_true", help="print R's summary instead")
     add("--save", type=file_path, metavar="MODEL.json", help="keep the model, for predict and export")
     add("--plot", type=file_path, metavar="FILE", help=f"draw the tree: {', '.join(_PICTURES)}")
+    add("--plot-depth", type=int, metavar="N", help="draw only the top of a large tree (plot's max_depth)")
     model_options.add_model_options(parser)
     data_options.add_type_options(parser)
     data_options.add_file_options(parser)
@@ -52,7 +53,7 @@ def run(args: argparse.Namespace) -> int:
     if args.save:
         rbridge_trees.save(fit, args.save)
     if args.plot:
-        _draw(fit, args.plot)
+        _draw(fit, args.plot, args.plot_depth)
     print(fit.summary() if args.summary else fit)
     if args.engine == "rpart" and not args.summary:
         _print_cp_tables(fit)
@@ -94,11 +95,9 @@ def _print_cp_tables(fit: RpartFit) -> None:
         )
 
 
-def _draw(fit: Any, file: Path) -> None:
-    import matplotlib
+def _draw(fit: Any, file: Path, max_depth: int | None) -> None:
+    from ..pictures.style import new_axes
 
-    import rbridge_trees
-
-    matplotlib.use("agg")  # No window, and so no need of a display.
+    ax = fit.plot(ax=new_axes(None, pyplot=False), max_depth=max_depth)
     with atomic_path(file) as draft:
-        rbridge_trees.plot(fit).figure.savefig(draft, dpi=150, bbox_inches="tight")
+        ax.figure.savefig(draft, dpi=150)

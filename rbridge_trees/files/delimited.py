@@ -18,13 +18,14 @@ import pyarrow as pa
 import pyarrow.csv
 
 from .dialect import Dialect
-from .header import RECORDS_SEEN, find_header, usual_width
+from .header import RECORDS_SEEN, find_header, is_blank, usual_width
 from .source import Source, text_batch
 
 COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
 BLOCK_BYTES = 1 << 21
 SEPARATORS = "\t;|,"  # A tie goes to the first: commas also turn up inside numbers and text.
 _ROWS_PER_BATCH = 20_000
+_LONGEST_CELL = 10_000_000
 _END = "\ufdd0"  # A noncharacter, read as a last line. A quote that is never closed swallows it.
 
 
@@ -44,6 +45,7 @@ class Delimited(Source):
 
     def __init__(self, path: Path, name: str, dialect: Dialect) -> None:
         self.path, self.name, self.rows = path, name, dialect.rows
+        csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
         skip = dialect.skip or 0
         with open_text(path) as text:
             top = list(itertools.islice(text, skip, skip + 5 * RECORDS_SEEN))
@@ -115,9 +117,9 @@ class Delimited(Source):
         width, count = len(self.header), 0
         for line, _, cells in self._records(self._lines_above_data):
             if len(cells) != width:
-                if not "".join(cells).strip():
+                if is_blank(cells):
                     continue
-                if len(cells) < width or "".join(cells[width:]).strip():
+                if len(cells) < width or not is_blank(cells[width:]):
                     raise ValueError(
                         f"{self.name}, line {line}: the header has {width} cells, but this line has "
                         f"{len(cells)} ({self.sep.join(cells)[:40]!r}). Mend it, or give --sep or --skip, "
@@ -143,8 +145,8 @@ class Delimited(Source):
             except csv.Error:  # The cell has outgrown the module's limit.
                 pass
         raise ValueError(
-            f"{self.name}, line {start}: a quote is not closed within {csv.field_size_limit():,} characters. "
-            'Close it, and write a quote inside a cell as "".'
+            f"{self.name}, line {start}: a quote is not closed, or a cell has over {_LONGEST_CELL:,} "
+            'characters. Close the quote, and write one inside a cell as "".'
         )
 
 
@@ -154,7 +156,7 @@ def _separator(lines: list[str]) -> str:
     def agreement(sep: str) -> int:
         reader = csv.reader(lines, delimiter=sep, skipinitialspace=True)
         try:
-            records = [cells for cells in itertools.islice(reader, RECORDS_SEEN) if "".join(cells).strip()]
+            records = [cells for cells in itertools.islice(reader, RECORDS_SEEN) if not is_blank(cells)]
         except csv.Error:
             return 0
         width, count = usual_width(records) if records else (0, 0)

@@ -18,9 +18,13 @@ class Header(NamedTuple):
         return frozenset(range(_filled(self.names)[0]))
 
 
+def is_blank(cells: list[str]) -> bool:
+    return not any(map(str.strip, cells))
+
+
 def usual_width(records: list[list[str]]) -> tuple[int, int]:
     """The commonest number of cells in a record, and how many records have it. Later records win a tie."""
-    return Counter(len(record) for record in reversed(records) if _filled(record)).most_common(1)[0]
+    return Counter(len(record) for record in reversed(records) if not is_blank(record)).most_common(1)[0]
 
 
 def find_header(records: list[list[str]], *, at_top: bool, short_allowed: bool = False) -> Header | None:
@@ -28,12 +32,13 @@ def find_header(records: list[list[str]], *, at_top: bool, short_allowed: bool =
 
     R's `write.table` leaves out the cell over its row names, and `short_allowed` accepts such a header.
     """
-    written = [position for position, record in enumerate(records) if _filled(record)]
+    written = [position for position, record in enumerate(records) if not is_blank(record)]
     if not written:
         return None
     width, _ = usual_width(records)
     rows = [records[position] for position in written if len(records[position]) == width]
     used = sorted({column for row in rows for column in _filled(row)})
+    short_allowed &= len({row[0] for row in rows}) == len(rows)  # Row names never repeat.
 
     def names(position: int) -> list[str]:
         record = records[position]
@@ -63,7 +68,7 @@ def find_header(records: list[list[str]], *, at_top: bool, short_allowed: bool =
 
 def _is_over_a_header(below: list[list[str]]) -> bool:
     """Whether a record of words comes next, and then records that all hold numbers."""
-    counts = [_number_count(record) for record in below if _filled(record)]
+    counts = [_number_count(record) for record in below if not is_blank(record)]
     return len(counts) > 1 and counts[0] == 0 and all(counts[1:])
 
 

@@ -10,9 +10,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ..rlang.conversions import TRUTHS
 from .numbers import NumberReader
 
-TRUE, FALSE = ("TRUE", "True", "true", "T"), ("FALSE", "False", "false", "F")
+_LOGICAL_LEVELS = {word: "TRUE" if truth else "FALSE" for word, truth in TRUTHS.items()}
 _LEADING_ZERO = r"^[-+]?0\d"
 
 
@@ -41,11 +42,11 @@ def lookalikes(cells: pa.Array) -> list[str]:
 
 
 def is_logical(cells: pa.Array) -> pa.Array:
-    return pc.or_(pc.is_in(cells, pa.array(TRUE + FALSE)), cells.is_null())
+    return pc.or_(pc.is_in(cells, pa.array(list(TRUTHS))), cells.is_null())
 
 
 def as_logical(cells: pa.Array) -> pa.Array:
-    return pc.if_else(cells.is_null(), None, pc.is_in(cells, pa.array(TRUE)))
+    return pa.array(map(bool, TRUTHS.values())).take(pc.index_in(cells, pa.array(list(TRUTHS))))
 
 
 def are_codes(cells: pa.Array) -> bool:
@@ -64,7 +65,7 @@ def match_levels(
     exact = {level: code for code, level in enumerate(levels)}
     loose = dict.fromkeys(missing, -1) | {tidy(level): code for level, code in exact.items()}
     if set(levels) <= {"TRUE", "FALSE"}:
-        loose |= {word: exact[words[0]] for words in (TRUE, FALSE) if words[0] in exact for word in words}
+        loose |= {word: exact[level] for word, level in _LOGICAL_LEVELS.items() if level in exact}
     by_number = {float(level): code for level, code in exact.items() if _is_number_as_r_spells_it(level)}
     categories = list(levels)
 

@@ -22,7 +22,7 @@ def formula_needs(formula: str, names: list[str]) -> dict[str, ColumnType]:
 
     def columns(terms: Iterable[Term]) -> list[str]:
         read = (name for term in terms for name in columns_in(term.expression))
-        return [name for name in read if name in names or name not in PREDEFINED]
+        return [name for name in read if name not in PREDEFINED or name in names]
 
     expanded = expand_formula(formula, tuple(names))
     computed = [term for term in expanded.removed if not isinstance(term.expression, Name)]

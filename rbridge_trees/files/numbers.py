@@ -137,7 +137,7 @@ def _rounded_as_in_r(cells: pa.Array, nearest: pa.Array) -> pa.Array:
     if b"e" in text.buffers()[2].to_pybytes():
         parts = pc.split_pattern(text, "e")
         scientific = pc.list_value_length(parts).to_numpy() == 2
-        powers[scientific] = pc.list_element(parts.filter(scientific), 1).cast(pa.float64())
+        powers[scientific] = pc.list_element(parts.filter(pa.array(scientific)), 1).cast(pa.float64())
         text = pc.list_element(parts, 0)
     point = pc.find_substring(text, ".").to_numpy()
     powers -= np.where(point < 0, 0, pc.binary_length(text).to_numpy() - point - 1)

@@ -44,10 +44,9 @@ def test_each_line_gains_its_class(output, fit, penguins, folder, small_batches)
 
 def test_probabilities_are_exact(output, fit, penguins):
     text = output(*PREDICT, "--type", "prob", "--only", "--name", "p")
-    expected = fit.predict(penguins).add_prefix("p_")
-    assert_frame_equal(
-        pd.read_csv(io.StringIO(text), float_precision="round_trip"), expected, check_exact=True
-    )
+    header, *rows = (line.split(",") for line in text.splitlines())
+    assert header == ["p_Adelie", "p_Chinstrap", "p_Gentoo"]
+    assert [list(map(float, row)) for row in rows] == fit.predict(penguins).to_numpy().tolist()
 
 
 def test_a_chaid_model_warns_once_of_unknown_levels(command, penguins, small_batches):

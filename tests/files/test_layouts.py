@@ -107,8 +107,9 @@ def test_files_that_a_name_or_an_option_settles(saved, clean, content, name, opt
         ('Title\n\nx,y\n1,"a\nb"\n\n2,c\nlost,d\n', "t.csv", "line 8, column 'x': 'lost' is not a number"),
         ("x,y,x\n1,2,3\n", "t.csv", "columns 1 and 3 are both called 'x'"),
         ("x\n1,5\n2,5\n", "t.csv", "line 2: the header has 1 cells"),
+        ("x,y\n1,5,a\n1,7,b\n", "t.csv", "line 2: the header has 2 cells, but this line has 3"),
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_faults_are_named_and_placed(saved, content, name, message):
     with pytest.raises(ValueError, match=message):
@@ -117,6 +118,11 @@ def test_faults_are_named_and_placed(saved, content, name, message):
 
 def test_a_single_column_keeps_its_spaces(saved):
     assert read_table(saved("city\nNew York\nSan Juan\n"))["city"].tolist() == ["New York", "San Juan"]
+
+
+def test_a_cell_may_be_longer_than_a_block(saved):
+    note = "ab" * delimited.BLOCK_BYTES
+    assert read_table(saved(f"x,note\n1,{note}\n2,b\n"), "x")["x"].tolist() == [1, 2]
 
 
 def test_a_header_with_a_gap_is_still_the_header(saved):
