@@ -139,7 +139,7 @@ class RRpartFit:
 
     def residuals(self, type: str = "usual") -> pd.Series:
         """R's `residuals`."""
-        result = self._run("with_rows(residuals(model$fit, type = type))", type=type)
+        result = self._run("residuals_rpart(model, type)", type=type)
         return pd.Series(result["values"], self._index(result))
 
     def xpred(

@@ -104,8 +104,7 @@ class RAccess:
         self.packages.setdefault(item.path, set()).update(needed)
         key = recording.key(code, inputs)
         if not option.recorded_r and all(map(installed_version, needed)):
-            reply = live_exchange(code, inputs)
-            recording.note(key, reply)
+            reply = recording.note(key, live_exchange(code, inputs))
             self.count(item, "ran on live " + describe({name: installed_version(name) for name in needed}))
             if key not in recording.replies and not option.record_r:
                 self.count(item, f"would FAIL without R: run `{RECORD} {item.location[0]}`")

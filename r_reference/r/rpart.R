@@ -71,9 +71,25 @@ with_rows <- function(values, n = NULL) {
   list(values = plain(values), rows = if (!identical(NROW(values), n)) I(as.integer(rows)))
 }
 
+# xpred.rpart fills a column for each cp row of the process's latest rpart() call, whichever fit it is given,
+# and so leaves stray memory in its result or writes past the end. This makes that latest call fit.
+prime_xpred <- function(columns) {
+  x <- rep(seq_len(columns), 2)
+  # On a convex curve every split has a complexity, and so a row, of its own.
+  latest <- rpart::rpart(x^1.1 ~ x, minsplit = 2, minbucket = 1, cp = 0, xval = 0)
+  stopifnot(nrow(latest$cptable) == columns)
+}
+
+residuals_rpart <- function(model, type) {
+  values <- stats::residuals(model$fit, type = type)
+  if (is.null(names(values))) names(values) <- names(stats::naresid(model$fit$na.action, model$fit$where))
+  with_rows(values)
+}
+
 xpred_rpart <- function(model, x, arguments, seed) {
   fit <- model$fit
   fit$x <- x
+  prime_xpred(if (is.null(arguments$cp)) nrow(fit$cptable) else length(arguments$cp))
   set_seed(seed)
   plain(do.call(rpart::xpred.rpart, c(list(fit), without_nulls(arguments))))
 }

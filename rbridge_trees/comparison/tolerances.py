@@ -48,5 +48,5 @@ P_VALUE = Tolerance(1e-9, 1e-300)
 
 
 def for_means(spread: float) -> Tolerance:
-    """For means of a response with this standard deviation: a centred one has means of rounding noise alone."""
+    """For means, given the response's standard deviation: a centred response's mean is rounding noise."""
     return Tolerance(AMOUNT.relative, AMOUNT.absolute * spread) if 0 < spread < np.inf else AMOUNT

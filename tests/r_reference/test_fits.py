@@ -39,6 +39,21 @@ def test_rpart_is_the_call_written_in_r(r_answers):
     assert "Root node error" in fit.text("printcp")
 
 
+def test_xpred_does_not_depend_on_what_r_fitted_last(r_answers):
+    fit = r_reference.rpart(REGRESSION, DATA, cp=0.002, xval=0)
+    expected = fit.xpred(3, seed=1)
+    for cp in (0.9, 0):
+        r_reference.rpart(REGRESSION, DATA, cp=cp, xval=0)
+        np.testing.assert_array_equal(fit.xpred(3, seed=1), expected)
+    np.testing.assert_array_equal(fit.prune(0.05).xpred(3, seed=1)[:, :2], expected[:, :2])
+    np.testing.assert_array_equal(fit.xpred(3, cp=0.99, seed=1), expected[:, :1])
+
+
+def test_residuals_of_classes_keep_the_users_index(r_answers):
+    fit = r_reference.rpart("bad ~ income", DATA, method="class", xval=0)
+    assert list(fit.residuals().index) == list(DATA.dropna().index)
+
+
 def test_r_orders_the_levels_of_text(r_answers):
     fit = r_reference.rpart("loss ~ `home region`", DATA, xval=0)
     assert fit.terms.predictors[0].levels == ("_x", "A", "b", "é")

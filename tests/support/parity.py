@@ -2,7 +2,7 @@
 
 import traceback
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -60,20 +60,36 @@ def _check(case):
         ours = fit(rt, case)
     except (ValueError, TypeError) as refusal:
         try:
-            fit(r_reference, case)
+            theirs = fit(r_reference, case)
         except r_reference.RError as error:
             return Outcome(REFUSED, f"{refusal} {error}")
+        if case.engine == "rpart" and len(theirs.where) == 0:
+            return Outcome(FAULT, "no rows are left; R returns a root of none")
         raise
-    # With minbucket 0 R misbehaves, and we fit as with 1. So that is what R is asked for.
-    no_bucket = (
-        case.engine == "rpart" and case.arguments.get("minsplit") == 1 and "minbucket" not in case.arguments
-    )
-    theirs = fit(r_reference, case, **({"minbucket": 1} if no_bucket else {}))
+    avoided, equivalent = _avoiding_faults(case)
+    theirs = fit(r_reference, equivalent)
     for name, comparison in _comparisons(case, ours, theirs):
         if not comparison.matches:
-            fault = _fault(case, theirs, name)
+            fault = _fault(case, theirs)
             return Outcome(FAULT, fault) if fault else Outcome(DISAGREE, f"{name}: {comparison}")
-    return Outcome(FAULT, "minbucket 0; equal to R with minbucket=1") if no_bucket else Outcome(AGREE)
+    return Outcome(FAULT, avoided) if avoided else Outcome(AGREE)
+
+
+def _avoiding_faults(case):
+    """Where R misbehaves, the call on which it should give our answer, and a note that says so."""
+    notes, arguments = [], case.arguments
+    if case.engine == "rpart" and arguments.get("minsplit") == 1 and "minbucket" not in arguments:
+        notes.append("minbucket 0; equal to R with minbucket=1")
+        case = replace(case, arguments=arguments | {"minbucket": 1})
+    parms, weightless = arguments.get("parms", {}), np.equal(arguments.get("weights", 1), 0)
+    if (
+        case.kind == "poisson"
+        and parms.get("shrink", parms.get("method") != "sqrt") == 0
+        and weightless.any()
+    ):
+        notes.append("shrink=0 with zero weights; equal to R with no events in those rows")
+        case = replace(case, data=case.data.assign(y=case.data["y"] * ~weightless))
+    return ", and ".join(notes), case
 
 
 def _comparisons(case, ours, theirs):
@@ -100,12 +116,10 @@ def _comparisons(case, ours, theirs):
 def _xpred_is_dependable(case, theirs):
     """With one cp, R's xpred.rpart corrupts memory. With gaps and no surrogates it varies from run to run."""
     gaps = case.data.isna().any(axis=None) or np.isinf(case.data.select_dtypes(np.float64)).any(axis=None)
-    # A held-out row's level may also be absent from its node, which R treats as a gap.
-    has_levels = any(variable.levels for variable in theirs.terms.predictors)
-    return len(theirs.cptable) > 1 and not (theirs.control["maxsurrogate"] == 0 and (gaps or has_levels))
+    return len(theirs.cptable) > 1 and not (theirs.control["maxsurrogate"] == 0 and gaps)
 
 
-def _fault(case, theirs, aspect):
+def _fault(case, theirs):
     """The fault from docs/differences.md that shows in R's own fit, if any."""
     if case.engine != "rpart":
         return None

@@ -6,6 +6,7 @@ import lzma
 
 import numpy as np
 
+KEY_LENGTH = 20
 DTYPES = {"double": np.float64, "integer": np.int32, "logical": np.int32}
 
 
@@ -16,20 +17,20 @@ class Recording:
         self.versions = stored.get("versions", {})
         self.replies = stored.get("replies", {})
         self.fresh = {}
-        # R objects are not stored. Each is known by the request that made it, which is also what a replay
-        # hands out in its place.
-        self.origins = {}
 
     def key(self, code, inputs):
         digest = hashlib.sha256(code.encode())
-        self._feed(digest, inputs)
-        return digest.hexdigest()[:20]
+        _feed(digest, inputs)
+        return digest.hexdigest()[:KEY_LENGTH]
 
     def replay(self, key):
         return _from_json(self.replies[key])
 
     def note(self, key, reply):
-        self.fresh[key] = self._to_json(reply, key)
+        """Keep a live reply, and return it as it should be used."""
+        reply = _tagged(reply, key)
+        self.fresh[key] = _to_json(reply)
+        return reply
 
     def save(self, versions, keep_old):
         stored = {"versions": versions, "replies": (self.replies if keep_old else {}) | self.fresh}
@@ -40,34 +41,48 @@ class Recording:
             lzma.compress(json.dumps(stored, sort_keys=True, separators=(",", ":")).encode())
         )
 
-    def _feed(self, digest, packed):
-        if packed is None:
-            digest.update(b"NULL")
-            return
-        kind, cells, attributes = packed
-        digest.update(f"{kind} {len(cells) if kind != 'object' else ''} {list(attributes)}".encode())
-        if kind == "object":
-            digest.update(self.origins.get(cells, cells))
-        elif kind in ("list", "text"):
-            for item in cells if kind == "list" else [cells]:
-                self._feed(digest, item)
-        else:
-            digest.update(json.dumps(cells).encode() if kind == "character" else bytes(cells))
-        for attribute in attributes.values():
-            self._feed(digest, attribute)
 
-    def _to_json(self, packed, key):
-        if packed is None:
-            return None
-        kind, cells, attributes = packed
-        if kind == "object":
-            self.origins[cells] = key.encode()
-            cells = key
-        elif kind == "list":
-            cells = [self._to_json(item, key) for item in cells]
-        elif kind != "character":
-            cells = cells.hex() if kind == "raw" else cells.tolist()
-        return [kind, cells, {name: self._to_json(value, key) for name, value in attributes.items()}]
+def _feed(digest, packed):
+    if packed is None:
+        digest.update(b"NULL")
+        return
+    kind, cells, attributes = packed
+    digest.update(f"{kind} {len(cells) if kind != 'object' else ''} {list(attributes)}".encode())
+    if kind == "object":
+        digest.update(cells[-KEY_LENGTH:])
+    elif kind in ("list", "text"):
+        for item in cells if kind == "list" else [cells]:
+            _feed(digest, item)
+    else:
+        digest.update(json.dumps(cells).encode() if kind == "character" else bytes(cells))
+    for attribute in attributes.values():
+        _feed(digest, attribute)
+
+
+def _tagged(packed, key):
+    """R objects are not stored, but known by the request that made them.
+
+    A live one carries that key after its bytes, where R does not read. A replayed one is the key alone.
+    """
+    if packed is None:
+        return None
+    kind, cells, attributes = packed
+    if kind == "list":
+        cells = [_tagged(item, key) for item in cells]
+    return kind, cells + key.encode() if kind == "object" else cells, attributes
+
+
+def _to_json(packed):
+    if packed is None:
+        return None
+    kind, cells, attributes = packed
+    if kind == "object":
+        cells = cells[-KEY_LENGTH:].decode()
+    elif kind == "list":
+        cells = [_to_json(item) for item in cells]
+    elif kind != "character":
+        cells = cells.hex() if kind == "raw" else cells.tolist()
+    return [kind, cells, {name: _to_json(value) for name, value in attributes.items()}]
 
 
 def _from_json(stored):
