@@ -10,13 +10,12 @@ from numpy.typing import NDArray
 
 from rbridge_trees.cart.fit import RpartFit
 from rbridge_trees.chaidr.fit import ChaidFit
-from rbridge_trees.chaidr.records import Predictor
-from rbridge_trees.chaidr.routing import split_routing
+from rbridge_trees.chaidr.records import Predictor, Split
 from rbridge_trees.files.atomic import atomic_path
 from rbridge_trees.rlang.deparse import deparse, quote_name
 from rbridge_trees.rlang.formula import response_parts
 from rbridge_trees.rlang.parser import check_term, parse
-from rbridge_trees.rlang.syntax import BINARY, Call, Expression, Name
+from rbridge_trees.rlang.syntax import BINARY, Call, Expression, Name, walk
 from rbridge_trees.rlang.terms import Terms, Variable
 from rbridge_trees.rlang.vectors import Vector
 from rbridge_trees.tree import view
@@ -123,7 +122,7 @@ def _terms_parts(terms: Terms) -> dict[str, Any]:
     return {
         "names": [variable.name for variable in variables],
         "written": list(map(_written, variables, sources)),
-        "computed": [deparse(source, exact=True) for source in sources],
+        "computed": list(map(_computed, variables, sources)),
         "classes": [_DATA_CLASSES.get(variable.kind, variable.kind) for variable in variables],
         "levels": {variable.name: variable.levels for variable in terms.predictors if variable.has_levels},
     }
@@ -140,6 +139,14 @@ def _checked(source: str, name: str) -> Expression:
     return expression
 
 
+def _computed(variable: Variable, source: Expression) -> str:
+    """R's `scale` returns a matrix, which `predict` would refuse in place of numbers."""
+    is_scaled = any(isinstance(node, Call) and node.bare_function == "scale" for node, _ in walk(source))
+    return deparse(
+        Call("as.numeric", (source,)) if is_scaled and variable.kind == "numeric" else source, exact=True
+    )
+
+
 def _written(variable: Variable, source: Expression) -> str:
     """The term in the formula. R names a variable after that, and finds splits by the name."""
     named = _checked(variable.name, variable.name)
@@ -148,31 +155,23 @@ def _written(variable: Variable, source: Expression) -> str:
 
 
 def _chaid_parts(fit: ChaidFit, rows: TrainingRows) -> dict[str, Any]:
-    predictors = list(fit.predictors.values())
-    names = [fit.response.name, *fit.predictors]
-    nodes = []
-    for node in fit.nodes:
-        if split := node.split:
-            routing = split_routing(fit, split)
-            children = (*routing.by_code, routing.missing)[: predictors[split.var_index - 1].ncat]
-            place = {child: at for at, child in enumerate(split.children, 1)}
-            info = {"p.value": split.p_adj, "statistic": split.statistic, "variable": split.var}
-            nodes.append(
-                {
-                    "column": split.var_index + 1,
-                    "kids": split.children,
-                    "index": [place[child] for child in children],
-                    "info": info,
-                }
-            )
-        else:
-            nodes.append({"kids": None})
     return {
-        "nodes": nodes,
-        "names": names,
-        "columns": [rows.response[0], *map(_coded, predictors, rows.columns)],
+        "nodes": [_party_node(fit, node.split) if node.split else {"kids": None} for node in fit.nodes],
+        "names": [fit.response.name, *fit.predictors],
+        "columns": [rows.response[0], *map(_coded, fit.predictors.values(), rows.columns)],
         "where": rows.where + 1,
         "weights": rows.weights,
+    }
+
+
+def _party_node(fit: ChaidFit, split: Split) -> dict[str, Any]:
+    """As in chaidr's, a code that the node never saw goes to no child."""
+    place = {code: at for at, group in enumerate(split.groups, 1) for code in group}
+    return {
+        "column": split.var_index + 1,
+        "kids": split.children,
+        "index": [place.get(code) for code in range(1, fit.predictors[split.var].ncat + 1)],
+        "info": {"p.value": split.p_adj, "statistic": split.statistic, "variable": split.var},
     }
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 PER_ROW = ("data", "model", "weights", "freq", "subset", "xval")
 
 _TOKEN = re.compile(r"""(["'`])(?:\\.|(?!\1).)*+\1?|(?P<name>[\w.]++) = |[\w.]++|.""", re.DOTALL)
-_TYPED_OUT = re.compile(r"-?(?:c|structure|data\.frame|tibble|data\.table|read\.\w+(?=\(text = ))\(")
+_TYPED_OUT = re.compile(r"-?(?:c|list|structure|data\.frame|tibble|data\.table|read\.\w+(?=\(text = ))\(")
 
 
 def call_arguments(call: str) -> dict[str, str]:
@@ -16,11 +16,11 @@ def call_arguments(call: str) -> dict[str, str]:
     return {name: call[start:end] for name, start, end, depth in _named_arguments(call) if depth == 1}
 
 
-def without_rows(call: str) -> str:
+def without_rows(call: str, per_row: tuple[str, ...] = PER_ROW) -> str:
     """The call, with a name in place of any table or per-row vector that is typed out in it."""
     pieces, done = [], 0
     for name, start, end, _ in sorted(_named_arguments(call), key=lambda argument: argument[1]):
-        if name in PER_ROW and start >= done and _TYPED_OUT.match(call, start):
+        if name in per_row and start >= done and _TYPED_OUT.match(call, start):
             pieces += [call[done:start], name]
             done = end
     return "".join(pieces) + call[done:]

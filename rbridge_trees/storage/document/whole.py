@@ -9,7 +9,7 @@ from typing import Any, BinaryIO
 
 from ... import __version__
 from ...cart.fit import RpartFit
-from ..calls import without_rows
+from ..calls import PER_ROW, without_rows
 from ..checks import Fit, checked
 from ..errors import Damaged, require
 from .cart import read_rpart, rpart_entries
@@ -19,8 +19,10 @@ from .terms import read_terms, terms_entries
 
 FORMAT, FORMAT_VERSION = "rbridge_trees model", 1
 MAX_BYTES = 256 << 20
+MAX_VALUES = 20_000_000
 MAX_NESTING = 20
 
+_LIMITS = f"the limits for a saved model: {MAX_BYTES >> 20} MiB and {MAX_VALUES:,} values"
 _UNSUMMED = ("checksum", "package_version")
 _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 
@@ -36,7 +38,7 @@ def fit_to_json(fit: Fit) -> bytes:
         "package_version": __version__,
         "engine": engine,
         "method": fit.method,
-        "call": without_rows(fit.call),
+        "call": without_rows(fit.call, (*PER_ROW, "parms") if fit.method == "user" else PER_ROW),
         "n_dropped": int(fit.n_dropped),
         **terms_entries(fit.terms),
         **entries,
@@ -44,10 +46,8 @@ def fit_to_json(fit: Fit) -> bytes:
     document["checksum"] = _checksum(document)
     lines = ",\n".join(f"  {_encode(name)}: {_laid_out(value)}" for name, value in document.items())
     content = f"{{\n{lines}\n}}\n".encode(errors="backslashreplace")  # A lone surrogate becomes its escape.
-    if len(content) > MAX_BYTES:
-        raise ValueError(
-            f"The model would take more than the limit of {MAX_BYTES >> 20} MiB. Prune it first."
-        )
+    if _is_too_large(content):
+        raise ValueError(f"The model is past {_LIMITS}. Prune it first.")
     return content
 
 
@@ -85,15 +85,21 @@ def _laid_out(value: Any) -> str:
 
 
 def _parsed(file: BinaryIO) -> Any:
-    content = file.read(MAX_BYTES + 1)
-    if len(content) > MAX_BYTES:
-        raise ValueError(f"It is larger than the limit of {MAX_BYTES >> 20} MiB for a saved model.")
+    content = bytearray()
+    while len(content) <= MAX_BYTES and (piece := file.read(1 << 20)):
+        content += piece
+    if _is_too_large(content):
+        raise ValueError(f"It is past {_LIMITS}.")
     try:
         return json.loads(content, parse_constant=_refuse_constant)
     except RecursionError:
         raise Damaged(f"it is nested more than {MAX_NESTING} deep") from None
     except ValueError as error:
         raise Damaged(f"it is cut short, or not JSON ({error})") from None
+
+
+def _is_too_large(content: bytes | bytearray) -> bool:
+    return len(content) > MAX_BYTES or sum(map(content.count, b",[{")) > MAX_VALUES
 
 
 def _refuse_constant(name: str) -> None:

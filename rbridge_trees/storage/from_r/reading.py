@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+from collections.abc import Callable
 
 from ...rlang.arguments import suggestion
 from ..checks import Fit, checked
@@ -13,7 +14,11 @@ from .parsing import Type, parse_r_file
 from .values import RValue
 from .variables import Kinds
 
-_READERS = {"rpart": rpart_fit, "chaid": chaid_fit, "train": caret_fit}
+_READERS: dict[str, Callable[[RValue, Kinds], Fit]] = {
+    "rpart": rpart_fit,
+    "chaid": chaid_fit,
+    "train": caret_fit,
+}
 _WANTED = "an rpart, chaidr or caret fit"
 
 

@@ -1,0 +1,85 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+import rbridge_trees as rt
+from tests.storage.samples import saved_by_r
+
+pytestmark = [pytest.mark.live_r("caret"), pytest.mark.filterwarnings("ignore::r_reference.RWarning")]
+
+ONCE = "trControl = caret::trainControl('none')"
+GROW = f"{ONCE}, tuneGrid = data.frame(cp = 0), method = 'rpart'"
+PREDICT = "predict(fit, d, na.action = na.pass)"
+
+
+def trained(folder, arguments, data, settings=GROW, before=""):
+    code = f"{before}; t <- na.omit(d); caret::train({arguments}, {settings})".lstrip("; ")
+    return saved_by_r(folder, code, data, PREDICT)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "bill_len ~ ., t",
+        "species ~ island + male + size + log(bill_dep) + factor(year), t",
+        "bill_len ~ island:year + sex * size + I(bill_dep > 17) + day, t",
+        "bill_len ~ 0 + size + island, t",
+        "bill_len ~ species + size + body_mass, t, preProcess = c('center', 'scale', 'nzv')",
+        "t[c('island', 'size', 'bill_dep', 'day')], t$bill_len",
+        "t[c('island', 'bill_dep', 'year')], t$species, preProcess = 'scale'",
+    ],
+)
+def test_predictions_from_the_original_columns(arguments, tmp_path, penguins):
+    fit, expected = trained(tmp_path, arguments, penguins)
+    rt.save(fit, tmp_path / "fit.json")
+    for model in (fit, rt.load(tmp_path / "fit.json")):
+        predicted = model.predict(penguins, type="class" if fit.method == "class" else "vector")
+        assert_array_equal(np.asarray(predicted), np.asarray(expected))
+    assert "CASE" in rt.to_sql(fit, "penguins")
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        "method = 'rpart1SE'",
+        "method = 'rpart2', tuneGrid = data.frame(maxdepth = 3)",
+        "method = 'rpartCost', tuneGrid = data.frame(cp = 0, Cost = 3)",
+    ],
+)
+def test_carets_other_rpart_methods(settings, tmp_path, penguins):
+    fit, expected = trained(
+        tmp_path, "sex ~ species + body_mass + bill_dep", penguins, f"data = t, {ONCE}, {settings}"
+    )
+    assert_array_equal(np.asarray(fit.predict(penguins, type="class")), np.asarray(expected))
+
+
+@pytest.mark.parametrize("size", [3, 4, 5, 6, 7, 9])
+def test_a_cut_between_contrasts_that_differ_by_rounding(size, tmp_path):
+    codes = np.arange(40 * size) % size
+    data = {"grade": codes, "y": np.sin(codes * 5.0) * 9 + np.sin(np.arange(len(codes)))}
+    before = "d <- data.frame(grade = ordered(d$grade), y = d$y)"
+    fit, expected = trained(tmp_path, "y ~ grade, t", data, before=before)
+    assert_array_equal(fit.predict(data), expected)
+
+
+def test_a_level_that_caret_never_saw_is_an_error(tmp_path, penguins):
+    fit, _ = trained(tmp_path, "bill_len ~ island, t", penguins)
+    with pytest.raises(ValueError, match="'island' has levels that the model never saw: 'Anvers'"):
+        fit.predict({"island": ["Anvers"]})
+
+
+def test_other_contrasts_need_their_dummy_columns(tmp_path, penguins):
+    before = "d$island <- factor(d$island); contrasts(d$island) <- 'contr.sum'"
+    with pytest.warns(UserWarning, match="as a column named 'island[12]'"):
+        fit, _ = trained(tmp_path, "bill_len ~ island, t", penguins, before=before)
+    with pytest.raises(ValueError, match="no column 'island1'"):
+        fit.predict(penguins)
+
+
+def test_what_is_not_reproduced_is_refused(tmp_path, penguins):
+    with pytest.raises(ValueError, match="preProcess step 'pca'"):
+        trained(tmp_path, "bill_len ~ bill_dep + body_mass, t, preProcess = 'pca'", penguins)
+    with pytest.raises(ValueError, match="caret's 'lm' model"):
+        trained(
+            tmp_path, "bill_len ~ year, t", penguins, "method = 'lm', trControl = caret::trainControl('none')"
+        )

@@ -1,0 +1,238 @@
+import gzip
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pyarrow
+import pytest
+from numpy.testing import assert_array_equal
+
+import r_reference
+import rbridge_trees as rt
+from r_reference import run_r
+from rbridge_trees.storage.calls import call_arguments
+from tests.storage.samples import FROM_R, HERE, saved_by_r
+from tests.support import parity
+from tests.support.random_cases import random_case
+
+live_r = pytest.mark.live_r
+pytestmark = pytest.mark.filterwarnings("ignore::r_reference.RWarning")
+
+
+@pytest.mark.parametrize("method", FROM_R)
+def test_fits_of_rpart_4_1_19_predict_print_prune_and_export(method, penguins):
+    fit = rt.read_rds(FROM_R[method])
+    expected = pd.read_csv(HERE / "from_r/predictions.csv.xz", dtype=str)[method].map(float)
+    assert fit.method == method
+    assert_array_equal(fit.predict(penguins, type="vector"), expected)
+    assert_array_equal(fit.predict(type="vector"), expected.to_numpy()[fit.where.index - 1])
+    assert "1) root" in str(fit) and "Node number 1" in str(fit.summary())
+    assert len(fit.prune(fit.cptable["CP"].iloc[1]).frame) < len(fit.frame)
+    assert "CASE" in rt.to_sql(fit, "penguins")
+    assert fit.snipped_importance is None
+
+
+def test_a_missing_extra_is_named_and_load_needs_none():
+    code = (
+        "import sys; sys.modules['rdata'] = None; import rbridge_trees as rt\n"
+        f"rt.load({str(HERE / 'format_1/rpart-class.json')!r}); rt.read_rds({str(FROM_R['class'])!r})"
+    )
+    error = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr
+    assert "ImportError: Reading R's files needs the rdata package" in error
+
+
+@live_r("survival")
+@pytest.mark.parametrize("seed", range(16))
+def test_random_rpart_fits(seed, tmp_path):
+    case = random_case("rpart", seed, 150)
+    theirs = parity.fit(r_reference, case)
+    compression = ["gzip", "bzip2", "xz", False][seed // 2 % 4]
+    path = str(tmp_path / "fit.rds")
+    code = "saveRDS(model$fit, path, version = version, compress = compression)"
+    run_r(code, model=theirs._in_r, path=path, version=2 + seed % 2, compression=compression)
+    comparison = rt.compare(rt.read_rds(path), theirs, case.newdata)
+    assert comparison.matches, comparison
+
+
+@pytest.mark.filterwarnings("ignore:The new data has levels")
+@pytest.mark.parametrize("seed", range(8))
+def test_random_chaid_fits(seed, r_answers, tmp_path):
+    case = random_case("chaid", seed, 150)
+    theirs = parity.fit(r_reference, case)
+    code = "library(chaidr); serialize(model$fit, NULL, version = version)"
+    (tmp_path / "fit.rds").write_bytes(r_answers(code, model=theirs._in_r, version=2 + seed % 2))
+    ours = parity.fit(rt, case)
+    # chaidr takes dates only as numbers.
+    kinds = {v.name: v.kind for v in ours.terms.predictors if v.kind in ("date", "time")}
+    fit = rt.read_rds(tmp_path / "fit.rds", kinds=kinds)
+    comparison = rt.compare(fit, theirs, case.newdata)
+    assert comparison.matches, comparison
+    assert_array_equal(fit.predict(type="node"), ours.predict(type="node"))
+
+
+def test_chaid_terms_are_told_from_columns(r_answers, tmp_path, penguins):
+    data = penguins.astype({"species": "category"}).rename(columns={"bill_dep": "log(depth)"})
+    code = "library(chaidr); serialize(chaid(species ~ log(bill_len) + `log(depth)`, d), NULL)"
+    (tmp_path / "fit.rds").write_bytes(r_answers(code, d=data[["species", "bill_len", "log(depth)"]]))
+    fit = rt.read_rds(tmp_path / "fit.rds")
+    assert rt.compare(fit, rt.chaid("species ~ log(bill_len) + `log(depth)`", data), data).matches
+    assert fit.call == "chaid(formula = species ~ log(bill_len) + `log(depth)`, data = d)"
+
+
+@live_r
+@pytest.mark.parametrize(
+    "code",
+    [
+        "rpart(species ~ ., d, cp = 1)",
+        "prune(rpart(species ~ ., d), 1)",
+        "prune(rpart(species ~ . - island, d, cp = 0, y = FALSE), 0.02)",
+        "snip.rpart(rpart(body_mass ~ ., d), 2)",
+        "rpart(male ~ I(bill_len / 3) + cut(bill_dep, c(0, 17, 30)) + I(-year^2), d, usesurrogate = 0)",
+        "do.call(rpart, list(bill_len ~ ., d, weights = d$year, xval = rep(1:2, 171)))",
+        "(function(k) rpart(species ~ bill_len, d, cp = k))(0.1)",
+        "f <- rpart(species ~ ., d); f$frame$var <- factor(f$frame$var); f",
+        "names(d)[2:3] <- c('île à l\u2019est', iconv('é', to = 'latin1')); rpart(species ~ ., d)",
+    ],
+)
+def test_text_and_predictions_are_rs(code, tmp_path, penguins):
+    shown = "list(predict(fit, d, type = 'vector'), capture.output(fit), fit$variable.importance)"
+    fit, (expected, lines, importance) = saved_by_r(tmp_path, code, penguins, shown)
+    renamed = penguins.assign(**{"île à l\u2019est": penguins["island"], "é": penguins["bill_len"]})
+    assert_array_equal(fit.predict(renamed, type="vector"), expected)
+    assert str(fit).strip().splitlines() == lines
+    assert fit.variable_importance.to_dict() == pytest.approx(dict(importance) if len(fit.splits) else {})
+
+
+@live_r
+@pytest.mark.parametrize(
+    "options", ["ascii = TRUE", "ascii = TRUE, compress = FALSE, version = 2", "compress = FALSE"]
+)
+def test_a_workspace_with_objects_of_every_kind(options, tmp_path, penguins):
+    code = f"""library(rpart)
+        tree <- rpart(species ~ ., d); other <- rpart(year ~ ., d)
+        bytes <- as.raw(1:9); z <- 1i; what <- "a?\n"
+        loop <- new.env(parent = as.environment("package:stats")); loop$self <- loop
+        delayedAssign("p", stop(), loop, loop)
+        f <- compiler::cmpfun(function(x, ...) sapply(x, function(y) y + 1)); base <- .BaseNamespaceEnv
+        save(list = ls(), file = path, {options})"""
+    run_r(code, d=penguins, path=str(path := tmp_path / "all.RData"))
+    assert rt.compare(rt.read_rds(path, "tree"), rt.rpart("species ~ .", penguins, xval=0), penguins).matches
+    for name, message in {
+        None: "several fits: 'other', 'tree'",
+        "tre": "mean 'tree'",
+        "d": "data.frame",
+    }.items():
+        with pytest.raises(ValueError, match=message):
+            rt.read_rds(path, name)
+
+
+@live_r
+@pytest.mark.parametrize(
+    "write",
+    [
+        "saveRDS(list(tree = fit), path)",
+        "writeBin(serialize(fit, NULL, ascii = NA), path)",
+        "writeBin(serialize(fit, NULL, xdr = FALSE), path)",
+    ],
+)
+def test_other_ways_to_write_an_rds_file(write, tmp_path, penguins):
+    code = f"library(rpart); fit <- rpart(bill_len ~ ., d); {write}; unname(predict(fit, d))"
+    expected = run_r(code, d=penguins, path=str(tmp_path / "fit.rds"))
+    assert_array_equal(rt.read_rds(tmp_path / "fit.rds").predict(penguins), expected)
+
+
+def test_zstd(tmp_path):
+    (tmp_path / "fit.rds").write_bytes(
+        pyarrow.compress(gzip.decompress(FROM_R["class"].read_bytes()), "zstd")
+    )
+    assert str(rt.read_rds(tmp_path / "fit.rds")) == str(rt.read_rds(FROM_R["class"]))
+
+
+@live_r
+def test_a_wide_model(tmp_path):
+    data = pd.DataFrame(np.random.default_rng(1).random((30, 1500))).add_prefix("x")
+    limit = sys.getrecursionlimit()
+    fit, expected = saved_by_r(tmp_path, "rpart(x0 ~ ., d, xval = 0)", data)
+    assert_array_equal(fit.predict(data), expected)
+    assert sys.getrecursionlimit() == limit
+
+
+@live_r
+@pytest.mark.parametrize("kept", ["x = TRUE", "model = TRUE, y = TRUE"])
+def test_training_rows_are_kept(kept, tmp_path, penguins):
+    code = f"""rownames(d) <- paste0("bird", 1:344)
+        rpart(body_mass ~ island + size + bill_len, d, year, year > 2007, na.exclude,
+              cost = c(1, 2, 3), {kept})"""
+    answers = "list(residuals(fit), xpred.rpart(fit, rep(1:2, length.out = fit$frame$n[1])))"
+    fit, (residuals, held_out) = saved_by_r(tmp_path, code, penguins, answers)
+    pd.testing.assert_series_equal(fit.residuals(), residuals, check_names=False, check_index_type=False)
+    np.testing.assert_allclose(rt.xpred_rpart(fit, np.arange(len(fit.where)) % 2 + 1), held_out, rtol=1e-12)
+    said = call_arguments(fit.call)
+    assert (said["weights"], said["subset"], said["na.action"]) == ("year", "year > 2007", "na.exclude")
+    assert fit.cost == (1, 2, 3)
+
+
+@live_r
+@pytest.mark.parametrize(
+    ("response", "classes"),
+    [("male", [False, True]), ("year", [2007, 2008, 2009]), ("I(year / 2)", [1003.5, 1004, 1004.5])],
+)
+def test_classes_keep_the_responses_type(response, classes, tmp_path, penguins):
+    fit, _ = saved_by_r(tmp_path, f"rpart({response} ~ bill_len, d, method = 'class')", penguins)
+    labels = fit.predict(penguins).columns.tolist()
+    assert labels == classes and type(labels[0]) is type(classes[0])
+
+
+@live_r
+@pytest.mark.parametrize(
+    "term", ["day", "moment", "as.numeric(day)", "I(day + 30)", "I(day - start)", "as.numeric(day - start)"]
+)
+def test_rs_days_are_not_taken_for_seconds(term, tmp_path, penguins):
+    times = penguins.assign(day=pd.to_datetime(penguins["day"]), start=pd.Timestamp("2006-01-01"))
+    times["moment"] = times["day"] + pd.Timedelta(hours=5)
+    dates = times.assign(day=penguins["day"], start=times["start"].dt.date)
+    fit, expected = saved_by_r(tmp_path, f"rpart(body_mass ~ {term}, d)", dates)
+    assert len(fit.splits)
+    for data in (dates, times):
+        assert_array_equal(fit.predict(data), expected)
+
+
+@live_r
+def test_a_duration(tmp_path, penguins):
+    code = "d$wait <- as.difftime(d$flipper_len, units = 'days'); rpart(body_mass ~ wait, d, model = {})"
+    durations = {"wait": pd.to_timedelta(penguins["flipper_len"], "D")}
+    fit, expected = saved_by_r(tmp_path, code.format("TRUE"), penguins)
+    assert_array_equal(fit.predict(durations), expected)
+    with pytest.raises(TypeError, match="'wait' holds numbers"):
+        saved_by_r(tmp_path, code.format("FALSE"), penguins)[0].predict(durations)
+    fit = rt.read_rds(tmp_path / "fit.rds", kinds={"wait": "numeric"})
+    assert_array_equal(fit.predict({"wait": penguins["flipper_len"]}), expected)
+
+
+@live_r
+def test_a_function_of_the_users_becomes_a_column(tmp_path, penguins):
+    with pytest.warns(UserWarning, match=r"as a column named 'half\(bill_len\)'"):
+        code = "half <- function(x) x / 2; rpart(body_mass ~ half(bill_len), d)"
+        fit, expected = saved_by_r(tmp_path, code, penguins)
+    with pytest.raises(ValueError, match="no column"):
+        fit.predict(penguins)
+    assert_array_equal(fit.predict({"half(bill_len)": penguins["bill_len"] / 2}), expected)
+
+
+@live_r
+@pytest.mark.parametrize(
+    ("code", "message"),
+    [
+        ("lm(year ~ bill_len, d)", "class lm, not an rpart"),
+        ("d$sex <- addNA(d$sex); rpart(species ~ sex, d)", "NA is among"),
+        ("rpart(species ~ cbind(year, bill_len), d)", "is a matrix"),
+        ("f <- rpart(species ~ ., d); f$frame <- f$frame[-2, ]; f", "damaged: node"),
+        ("f <- rpart(species ~ ., d); f$csplit <- f$csplit[1:2, ]; f", "damaged: a split lacks its row"),
+        ("f <- rpart(species ~ ., d); f$frame$yval[3] <- 3; f", "damaged: its yval and yval2 differ"),
+        ("f <- rpart(species ~ ., d); f$where[1] <- 99L; f", "damaged: a training row is in no node"),
+    ],
+)
+def test_refusals(code, message, tmp_path, penguins):
+    with pytest.raises(ValueError, match=message):
+        saved_by_r(tmp_path, code, penguins, "NULL")
