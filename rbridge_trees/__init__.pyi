@@ -17,8 +17,8 @@ from .rlang.random import sample as sample
 from .rlang.random import set_seed as set_seed
 
 __version__: str
-from .cart.diagnostics import meanvar as meanvar
-from .cart.diagnostics import rsq_rpart as rsq_rpart
+from .pictures.charts import meanvar as meanvar
+from .pictures.charts import rsq_rpart as rsq_rpart
 from .cart.text.cp_table import printcp as printcp
 from .cart.text.labels import labels as labels
 from .cart.text.labels import path_rpart as path_rpart

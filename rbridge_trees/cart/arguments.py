@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ..rlang.arguments import number, suggestion
 from ..rlang.deparse import quote_name, quote_text
@@ -72,9 +73,7 @@ def checked_cost(cost: Any, terms: Terms) -> tuple[float, ...] | None:
     if cost is None:
         return None
     names = [variable.name for variable in terms.predictors]
-    if isinstance(cost, Mapping) or (
-        hasattr(cost, "keys") and all(isinstance(key, str) for key in cost.keys())
-    ):
+    if isinstance(cost, Mapping) or (isinstance(cost, pd.Series) and cost.index.inferred_type == "string"):
         for name in dict(cost):
             if name not in names:
                 raise ValueError(f"cost names {name!r}, which is not a predictor.{suggestion(name, names)}")
@@ -98,9 +97,9 @@ def most_subset_levels(frame: ModelFrame, response: Response) -> int:
                 present = int(np.count_nonzero(np.bincount(codes + 1)[1:]))
             if present > MAX_SUBSET_LEVELS:
                 raise ValueError(
-                    f"{variable.name!r} has {present} levels. With three or more classes every subset of them is "
-                    f"tried, so at most {MAX_SUBSET_LEVELS} are supported. Group the rare levels, make the "
-                    "column ordered or numeric, or leave it out."
+                    f"{variable.name!r} has {present} levels. With three or more classes every subset of "
+                    f"them is tried, so at most {MAX_SUBSET_LEVELS} are supported. Group the rare levels, "
+                    "make the column ordered or numeric, or leave it out."
                 )
             most = max(most, present)
     return most
@@ -113,13 +112,13 @@ def r_call(formula: str, control: RpartControl, **given: Any) -> str:
         changed.pop("minbucket", None)
     else:
         changed = {"minsplit": control.minsplit, "minbucket": control.minbucket} | changed
-    shown = [f"formula = {formula}", "data = data", *_arguments(given)]
+    shown = [f"formula = {formula}", "data = data", *r_arguments(given)]
     if changed:
-        shown.append(f"control = rpart.control({', '.join(_arguments(changed))})")
+        shown.append(f"control = rpart.control({', '.join(r_arguments(changed))})")
     return f"rpart({', '.join(shown)})"
 
 
-def _arguments(given: Mapping[str, Any]) -> list[str]:
+def r_arguments(given: Mapping[str, Any]) -> list[str]:
     return [
         f"{quote_name(str(name).replace('na_action', 'na.action'))} = {_r_value(str(name), value)}"
         for name, value in given.items()
@@ -133,7 +132,7 @@ def _r_value(name: str, value: Any) -> str:
     if isinstance(value, str):
         return value.replace("_", ".") if name == "na_action" else quote_text(value)
     if isinstance(value, Mapping) and name != "method":
-        return f"list({', '.join(_arguments(value))})"
+        return f"list({', '.join(r_arguments(value))})"
     try:
         numbers = np.asarray(value, float)
     except (TypeError, ValueError):

@@ -91,7 +91,7 @@ def held_out_errors(
 def held_out_values(
     grower: Grower, trees: dict[int, Grown], thresholds: Floats, scales: list[float], whole: bool
 ) -> Floats:
-    """[row, threshold, value]: the first value, or all values, of the node at which each held-out row ends."""
+    """[row, threshold, value]: the first value, or all values, of each held-out row's leaf."""
     folds = grower.sample.folds
     width = grower.response.held_out_values(trees[1].values).shape[1] if whole else 1
     predictions = np.empty((len(folds), len(thresholds), width))

@@ -143,7 +143,7 @@ class RpartFit(Drawable):
 
     @cached_property
     def probabilities(self) -> NDArray[np.float64]:
-        """A classification tree's class probabilities by node, with 0 for any last levels that never occur."""
+        """Class probabilities by node, with 0 for any last levels that never occur."""
         values = self.structure.values
         k = (values.shape[1] - 2) // 2
         probabilities = np.zeros((len(values), len(self.terms.response.levels)))

@@ -20,10 +20,11 @@ def prune(fit: RpartFit, cp: float) -> RpartFit:
     tossed = (nodes["left"] != NO_CHILD) & (nodes["complexity"] <= cp)
     if not tossed.any():
         return fit
-    n_rows = min(int((fit.cp_rows[:, 0] > cp).sum()) + 1, len(fit.cp_rows))
-    cp_rows = fit.cp_rows[:n_rows].copy()
-    cp_rows[-1, 0] = max(cp, cp_rows[-1, 0])
-    corrected = None if fit.corrected_xerror is None else fit.corrected_xerror[:n_rows]
+    # Of rows that come to share a CP, the first stays.
+    distinct, rows = np.unique(-np.maximum(fit.cp_rows[:, 0], cp), return_index=True)
+    cp_rows = fit.cp_rows[rows]
+    cp_rows[:, 0] = -distinct
+    corrected = None if fit.corrected_xerror is None else fit.corrected_xerror[rows]
     return _without(fit, tossed, cp_rows=cp_rows, corrected_xerror=corrected, snipped_importance=None)
 
 

@@ -1,4 +1,4 @@
-"""R's order for a numeric predictor. Its quicksort is unstable, and the order of equal values decides rounding."""
+"""R's order for a numeric predictor. Its sort is unstable, and the order of equal values decides rounding."""
 
 from __future__ import annotations
 

@@ -40,7 +40,7 @@ def xpred_rpart(
         n_jobs: The number of threads.
 
     Returns:
-        A DataFrame with a column for each `cp`. As in R, a class is given by its number, and `cost` is not used.
+        A DataFrame with a column for each `cp`. As in R, a class is its number, and `cost` is not used.
     """
     training = fit.training_rows("xpred_rpart()")
     if training.columns is None or training.y is None:

@@ -44,7 +44,7 @@ def small_step(function: F) -> F:
 
 
 def view_step(function: F) -> F:
-    """A `small_step` that returns part of an array, which Numba allows only once it is pasted into its caller."""
+    """A step that returns part of an array, which Numba allows only once it is pasted into its caller."""
     return cast(F, numba.njit(**_INNER_OPTIONS, inline="always")(function))
 
 
@@ -66,7 +66,7 @@ def implements(operation: Callable[..., Any], *owners: type, inline: bool = True
 
 
 class _SubpackageCache(caching.FunctionCache):
-    """Numba's cache, keyed also on the kernel's whole subpackage: alone, it misses edits to a callee's file."""
+    """Numba's cache, keyed also on the kernel's subpackage: alone, it misses edits to a callee's file."""
 
     def _index_key(self, signature: Any, codegen: Any) -> Any:
         subpackage = self._py_func.__module__.removeprefix(f"{_PACKAGE.name}.").split(".")[0]

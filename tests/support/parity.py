@@ -125,7 +125,4 @@ def _fault(case, theirs):
         return None
     if theirs.frame["dev"].iloc[0] == 0:
         return "the root's risk is 0"
-    unshrunk = isinstance(theirs.parms, dict) and theirs.parms.get("shrink") == 0
-    if unshrunk and not np.all(case.arguments.get("weights", 1)) and theirs.frame["dev"].isna().any():
-        return "shrink=0, and a node whose events all have zero weight"
     return None

@@ -53,7 +53,7 @@ class ClassResponse(Response):
                 "If it is a quantity, make it numeric and use method='anova'."
             )
         super().__init__(codes.astype(np.uint16), weights)
-        self.n_channels, self.n_values, self.searches_subsets = k, k + 1, k > 2
+        self.n_channels, self.n_values, self.searches_subsets = k, k + 2, k > 2
 
         plain_weights = np.bincount(codes, weights).astype(float)
         self._class_weights = plain_weights if weights is None else _extended_class_weights(codes, weights, k)
@@ -93,20 +93,15 @@ class ClassResponse(Response):
         return self.y + 1.0
 
     def reported_values(self, values: Floats) -> Floats:
-        weights = values[:, 1:]
+        weights = values[:, 1:-1]
         scaled = weights * (self._prior / np.maximum(1, self._class_weights))
         with np.errstate(invalid="ignore"):
             probabilities = scaled / scaled.sum(axis=1, keepdims=True, dtype=np.longdouble).astype(float)
-        return np.concatenate(
-            [values, probabilities, self._reach(values) / self._class_weights.sum()], axis=1
-        )
+        reach = values[:, -1:] / self._class_weights.sum()
+        return np.concatenate([values[:, :-1], probabilities, reach], axis=1)
 
     def held_out_values(self, values: Floats) -> Floats:
-        return np.concatenate([values, self._reach(values)], axis=1)
-
-    def _reach(self, values: Floats) -> Floats:
-        """Each node's weight under the prior."""
-        return (values[:, 1:] * self._risk_weight).sum(axis=1, keepdims=True)
+        return values
 
 
 def _extended_class_weights(codes: NDArray[Any], weights: Floats, k: int) -> Floats:
@@ -162,13 +157,16 @@ def _checked_loss(given: Any, n_levels: int, k: int) -> Floats:
 
 @implements(op.describe, Classes)
 def _describe(method: Classes, order: Positions, is_root: bool, values: Floats) -> tuple[float, float]:
-    cases, class_weights = method.cases, values[1:]
-    weight, risk = 0.0, np.inf
+    """The values are the predicted class, each class's weight, and the node's weight under the prior."""
+    cases, class_weights = method.cases, values[1:-1]
+    weight, reach, risk = 0.0, 0.0, np.inf
     for k in range(len(class_weights)):
         class_weights[k] = 0.0
     for position in order:
         class_weights[cases.y[position]] += weight_at(cases, position)
         weight += weight_at(cases, position)
+        reach += weight_at(cases, position) * method.risk_weight[cases.y[position]]
+    values[-1] = reach
     for predicted in range(len(class_weights)):
         cost = 0.0
         for true in range(len(class_weights)):
