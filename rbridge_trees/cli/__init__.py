@@ -7,12 +7,14 @@ docstring is its help. These modules import NumPy, pandas and the engines only o
 from __future__ import annotations
 
 import argparse
+import os
+import threading
 from collections.abc import Sequence
 
 from .. import __version__
 from . import export, fit, predict
 from .parsing import Parser
-from .reporting import PROGRAM, reported
+from .reporting import INTERRUPTED, PROGRAM, TERMINATED, reported
 
 COMMANDS = {"fit": fit, "predict": predict, "export": export}
 
@@ -24,7 +26,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         args = _parser().parse_args(argv)
         return COMMANDS[args.command].run(args)
 
-    return reported(run)
+    status = reported(run)
+    if status in (INTERRUPTED, TERMINATED) and argv is None and threading.active_count() > 1:
+        os._exit(status)  # Drafts are gone by now, and Python would wait for every busy thread.
+    return status
 
 
 def _parser() -> argparse.ArgumentParser:
