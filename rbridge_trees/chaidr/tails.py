@@ -13,6 +13,7 @@ from ..rlang.compiling import small_step, step
 _NEGLIGIBLE = 1e-17
 _CONVERGED = 1e-15
 _MOST_TERMS = 100_000
+_MOST_FOR_FINITE_SUM = 30
 _STIRLING_FROM = 100.0
 _LOG_FAR = -500.0
 
@@ -46,7 +47,9 @@ def f_tail(statistic: float, df: float, error_df: float) -> float:
     if not 0 < odds < math.inf:
         return 0.0 if odds > 0 else 1.0
     a, b = error_df / 2, df / 2
-    x, y = 1 / (1 + odds), odds / (1 + odds)
+    x, y = 1 / (1 + odds), statistic * df / (error_df + statistic * df)
+    if df == 1 and error_df <= _MOST_FOR_FINITE_SUM and statistic < 4:
+        return 1 - _student_body(odds, y, int(error_df))
     log_front = b * math.log(y) - a * math.log1p(odds) - _log_beta(max(a, b), min(a, b))
     if y * (a + b + 2) < b + 1:
         return 1 - math.exp(log_front) / _beta_fraction(b, a, y, x)
@@ -54,6 +57,18 @@ def f_tail(statistic: float, df: float, error_df: float) -> float:
     if log_p < _LOG_FAR and df % 2 == 1 and 1 < df < 80 and b * x > 0.7:
         return _coarsened(log_p, math.log(4 * y) / 2 - a * math.log1p(odds) - _log_beta(a, 0.5))
     return math.exp(log_p)
+
+
+@small_step
+def _student_body(odds: float, y: float, df: int) -> float:
+    """P(|T| < t) as a finite sum. Tiny groups often tie in p, and this rounds less than the general way."""
+    term, total = 1.0, 0.0
+    for k in range(1 + df % 2, df, 2):
+        total += term
+        term = term * (1 - y) * k / (k + 1)
+    if df % 2 == 0:
+        return math.sqrt(y) * total
+    return (math.atan(math.sqrt(odds)) + math.sqrt((1 - y) * y) * total) * 2 / math.pi
 
 
 @small_step
