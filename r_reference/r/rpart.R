@@ -71,12 +71,20 @@ with_rows <- function(values, n = NULL) {
   list(values = plain(values), rows = if (!identical(NROW(values), n)) I(as.integer(rows)))
 }
 
-# xpred.rpart fills a column for each cp row of the process's latest rpart() call, whichever fit it is given,
-# and so leaves stray memory in its result or writes past the end. This makes that latest call fit.
-prime_xpred <- function(columns) {
+# xpred.rpart takes its number of columns, and of values in a node, from the process's latest rpart() call,
+# whichever fit it is given. It then returns stray memory or crashes. This makes a latest call of the right shape.
+prime_xpred <- function(columns, numresp) {
+  halving <- list(
+    init = function(y, ...) list(y = y, parms = 0, numresp = numresp, numy = 1, summary = function(...) ""),
+    eval = function(y, ...) list(label = numeric(numresp), deviance = sum((y - mean(y))^2)),
+    split = function(y, ...) {
+      before <- seq_len(length(y) - 1)
+      list(goodness = as.numeric(pmin(before, rev(before))), direction = rep(-1, length(before)))
+    }
+  )
   x <- rep(seq_len(columns), 2)
-  # On a convex curve every split has a complexity, and so a row, of its own.
-  latest <- rpart::rpart(x^1.1 ~ x, minsplit = 2, minbucket = 1, cp = 0, xval = 0)
+  # On a convex curve every split has a complexity, and so a cp row, of its own.
+  latest <- rpart::rpart(x^1.1 ~ x, method = halving, minsplit = 2, minbucket = 1, cp = 0, xval = 0)
   stopifnot(nrow(latest$cptable) == columns)
 }
 
@@ -89,7 +97,7 @@ residuals_rpart <- function(model, type) {
 xpred_rpart <- function(model, x, arguments, seed) {
   fit <- model$fit
   fit$x <- x
-  prime_xpred(if (is.null(arguments$cp)) nrow(fit$cptable) else length(arguments$cp))
+  prime_xpred(if (is.null(arguments$cp)) nrow(fit$cptable) else length(arguments$cp), fit$numresp)
   set_seed(seed)
   plain(do.call(rpart::xpred.rpart, c(list(fit), without_nulls(arguments))))
 }

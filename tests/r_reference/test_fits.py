@@ -39,13 +39,14 @@ def test_rpart_is_the_call_written_in_r(r_answers):
     assert "Root node error" in fit.text("printcp")
 
 
-def test_xpred_does_not_depend_on_what_r_fitted_last(r_answers):
-    fit = r_reference.rpart(REGRESSION, DATA, cp=0.002, xval=0)
+@pytest.mark.parametrize(("formula", "method"), [(REGRESSION, "anova"), ("`home region` ~ .", "class")])
+def test_xpred_does_not_depend_on_what_r_fitted_last(r_answers, formula, method):
+    fit = r_reference.rpart(formula, DATA, method=method, cp=0.002, xval=0)
     expected = fit.xpred(3, seed=1)
     for cp in (0.9, 0):
         r_reference.rpart(REGRESSION, DATA, cp=cp, xval=0)
         np.testing.assert_array_equal(fit.xpred(3, seed=1), expected)
-    np.testing.assert_array_equal(fit.prune(0.05).xpred(3, seed=1)[:, :2], expected[:, :2])
+    np.testing.assert_array_equal(fit.prune(fit.cptable["CP"][3]).xpred(3, seed=1)[:, :2], expected[:, :2])
     np.testing.assert_array_equal(fit.xpred(3, cp=0.99, seed=1), expected[:, :1])
 
 
@@ -65,7 +66,7 @@ def test_predictions_keep_the_users_index_and_classes(r_answers):
         DATA[["owner", "home region", "savings"]]
         .head(4)
         .assign(income=None)
-        .astype({"home region": "string"})
+        .astype({"home region": "category"})
     )
     classes = fit.predict(new, type="class")
     assert list(classes.index) == ["r0", "r1", "r2", "r3"]
