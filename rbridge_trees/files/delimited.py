@@ -53,8 +53,7 @@ class Delimited(Source):
             raise UnicodeDecodeError(dialect.encoding, b"\0", 0, 1, "text has no NUL in its first line")
         self.sep = dialect.sep or _separator(top)
         # Only the csv module can pass over spaces before a quote, or between aligned columns.
-        self._spaced = bool(re.search(f'(^|{re.escape(self.sep)}) +"', "".join(top), re.MULTILINE))
-        self._spaced |= self.sep == " "
+        self._spaced = self.sep == " " or _pads_a_quote("".join(top), self.sep)
 
         seen = RECORDS_SEEN if self.rows is None else min(RECORDS_SEEN, self.rows + 10)
         first = list(itertools.islice(self._records(skip), seen))
@@ -148,6 +147,11 @@ class Delimited(Source):
             f"{self.name}, line {start}: a quote is not closed, or a cell has over {_LONGEST_CELL:,} "
             'characters. Close the quote, and write one inside a cell as "".'
         )
+
+
+def _pads_a_quote(text: str, sep: str) -> bool:
+    """Whether spaces come before some cell's opening quote. What is inside quotes is passed over."""
+    return any(re.findall(rf'(?<![^{re.escape(sep)}\r\n])( *)"(?:[^"]++|"")*+"', text))
 
 
 def _separator(lines: list[str]) -> str:

@@ -12,7 +12,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
@@ -197,6 +197,7 @@ def test_a_header_alone_is_a_table_without_rows(saved, tmp_path):
     st.lists(st.lists(st.text('a1 ,;"\n\ré', max_size=4), min_size=2, max_size=2), max_size=5),
     st.sampled_from(",;\t"),
 )
+@example([[" a", 'b, "c"']], ",")
 def test_any_cells_survive_reading_and_writing(tmp_path_factory, rows, sep):
     folder, text = tmp_path_factory.mktemp("cells"), io.StringIO(newline="")
     csv.writer(text, delimiter=sep).writerows([["x", "y"], *rows])
