@@ -49,7 +49,7 @@ def confusion_matrix(
     """caret's `confusionMatrix`. The predictions come first, unlike in scikit-learn's function of this name.
 
     Args:
-        data: The predicted classes; or, without `reference`, a square table of counts with predictions in rows.
+        data: The predicted classes; or, without `reference`, a table of counts with predictions in rows.
         reference: The observed classes. Rows that lack either class are left out.
         positive: With two classes, the one of interest. As in caret, the default is the first.
         dnn: Titles for the rows and the columns.
@@ -67,7 +67,7 @@ def confusion_matrix(
         classes, counts = cross_table(*paired(data=data, reference=reference))
     if len(counts) < 2 or not counts.any():
         raise ValueError(
-            "A confusion matrix needs two or more classes, and a row with both a predicted and an observed one. "
+            "A confusion matrix needs two or more classes, and at least one complete row. "
             "Declare any class that does not occur, with pd.Categorical(values, categories=...)."
         )
     chosen = 0 if positive is None else class_code(classes, positive)

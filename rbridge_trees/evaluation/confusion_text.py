@@ -89,7 +89,7 @@ def _p_values(values: list[float]) -> list[str]:
         alike = [p for p in values if least <= p < beyond]
         texts.update(zip(alike, format_numbers(alike, _DIGITS), strict=True))
     width = max(map(len, texts.values()), default=math.inf)
-    bound = "<2e-16" if width <= 6 else "< 2e-16" if width <= 8 else "< 2.2e-16"
+    bound = "<2e-16" if width <= 6 else "< 2e-16" if width == 7 else "< 2.2e-16"
     return ["NA" if math.isnan(p) else texts.get(p, bound) for p in values]
 
 

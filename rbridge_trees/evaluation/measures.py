@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numbers
+from collections import deque
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -76,12 +77,16 @@ def _auc(p: Prediction, fpr_stop: float = 1) -> Curve:
 def _area_under_precision(p: Prediction) -> Curve:
     """Under the best precision at each recall, from 1 at recall 0.
 
-    A tie of three or more positives is crossed one positive at a time.
+    A tie of three or more positives gets a point for each. ROCR inserts those at the tie's original
+    place, though earlier insertions have moved it, and so its path can double back.
     """
-    tp, fp = (np.append(0, counts[1:][np.diff(p.tp) > 0]) for counts in (p.tp, p.fp))
-    steps = np.where(np.diff(tp) > 2, np.diff(tp), 1).astype(np.intp)
-    reached = np.append(0, steps.cumsum())
-    tp, fp = (np.interp(np.arange(reached[-1] + 1), reached, counts) for counts in (tp, fp))
+    corners = np.column_stack([p.tp, p.fp])[np.diff(p.tp, prepend=-1) > 0]
+    path, pending = [], deque(corners.tolist())
+    for start, positives in enumerate(np.diff(corners[:, 0]).astype(int).tolist()):
+        path.append(pending.popleft())
+        if positives > 2:
+            pending.extendleft(np.linspace(corners[start + 1], corners[start], positives, False).tolist())
+    tp, fp = np.transpose([*path, *pending])
     return _single(np.trapezoid(np.where(tp > 0, tp / (tp + fp), 1), tp / p.n_pos))
 
 
@@ -123,7 +128,7 @@ def _expected_cost(p: Prediction) -> Curve:
 def _calibration_error(p: Prediction, window_size: int = 100) -> Curve:
     _require_probabilities(p, "cal")
     size = int(number("window_size", window_size, 1, len(p.predictions)))
-    order = np.argsort(-p.predictions, kind="stable")
+    order = np.argsort(p.predictions, kind="stable")[::-1]
     scores, windows = p.predictions[order], len(order) - size + 1
     surplus = np.append(0, np.cumsum(p.is_positive[order] - scores))
     medians = (scores[(size - 1) // 2 :][:windows] + scores[size // 2 :][:windows]) / 2

@@ -21,7 +21,7 @@ def paired(**given: Any) -> tuple[Vector, Vector]:
     if np.ndim(first) == 2 and np.shape(first)[1] > 1:
         raise ValueError(
             f"{first_name} has {np.shape(first)[1]} columns, where one value per row is needed. "
-            'Take one class\'s column of the probabilities for a curve, or predict with type="class" for a table.'
+            'Take one class\'s column for a curve, or predict with type="class" for a confusion matrix.'
         )
     vectors = as_vector(first, first_name), as_vector(second, second_name)
     if len(vectors[0]) != len(vectors[1]):

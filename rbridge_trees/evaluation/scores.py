@@ -70,7 +70,7 @@ class Prediction:
 
     @property
     def ks(self) -> float:
-        """The Kolmogorov-Smirnov statistic: the widest gap between the two classes' distributions of score."""
+        """The Kolmogorov-Smirnov statistic: the widest gap between the classes' distributions of score."""
         return float(np.abs(self.tpr - self.fpr).max())
 
     @property
@@ -141,6 +141,6 @@ def _ordering(classes: Vector, given: Any, by_name: bool) -> tuple[int, int]:
     codes = [class_code(classes, label) for label in given] if np.ndim(given) == 1 else []
     if codes not in ([0, 1], [1, 0]):
         raise ValueError(
-            f"label_ordering must hold {' and '.join(classes.levels)}, the negative class first, not {given!r}."
+            f"label_ordering must hold {' and '.join(classes.levels)}, the negative first, not {given!r}."
         )
     return (0, 1) if codes == [0, 1] else (1, 0)

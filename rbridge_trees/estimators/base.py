@@ -1,0 +1,207 @@
+"""What the four estimators share, whichever engine grows the tree."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Mapping
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils.validation import check_is_fitted
+
+from ..rlang.factors import as_factor
+from ..rlang.table import Table, as_table
+from ..rlang.vectors import DESCRIPTIONS, Vector
+from ..tree import Tree, view
+from .inputs import Floats, feature_table, is_table, renamed, row_weights, target, with_response
+
+
+class TreeEstimator(BaseEstimator):
+    """An engine's subclass grows the tree and routes rows; `Classifier` or `Regressor` reads y and predicts.
+
+    Attributes:
+        fit_: The engine's own fit, to print, plot, export or save.
+        tree_: Its view. `apply` and `decision_path` give positions in `tree_.nodes`.
+    """
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Grow the tree. `X` is an array or a table, and may hold categories, text and missing values."""
+        return self._fit(X, y, sample_weight)
+
+    def apply(self, X: Any) -> NDArray[np.intp]:
+        """The position in `tree_.nodes` of the node in which each row ends."""
+        return self._ends(X).astype(np.intp)
+
+    def decision_path(self, X: Any) -> Any:
+        """A sparse matrix of rows by `tree_.nodes`, with 1 where the row passes through the node."""
+        ends, tree = self._ends(X), self.tree_
+        paths = [[step.position for step in tree.path(node)] for node in tree.nodes]
+        steps, starts = np.concatenate(paths), np.cumsum([0, *map(len, paths)])
+        return sparse.csr_matrix((np.ones(len(steps), np.intp), steps, starts))[ends]
+
+    def get_depth(self) -> int:
+        """The greatest depth of a leaf, the root's being 0."""
+        return max(node.depth for node in self._fitted_tree().leaves)
+
+    def get_n_leaves(self) -> int:
+        """The number of leaves."""
+        return len(self._fitted_tree().leaves)
+
+    @property
+    def feature_importances_(self) -> Floats:
+        """The engine's own importance of each feature, as shares that sum to 1; all 0 without a split."""
+        importance = self._fitted_tree().importance
+        values = np.array([importance.get(variable.name, 0.0) for variable in self.tree_.terms.predictors])
+        return values / (values.sum() or 1.0)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _fit(self, X: Any, y: Any, sample_weight: Any, **per_row: Any) -> Self:
+        table, response = feature_table(X), self._response(target(y))
+        formula, data = with_response(table, response, getattr(y, "name", None))
+        weights = self._weights(response, row_weights("sample_weight", sample_weight, table.n_rows))
+        self.fit_ = self._grow(formula, data, response, weights, **per_row)
+        self.tree_ = view(self.fit_)
+        self._note_outputs(response)
+        self._names, self._from_table = table.names, is_table(X)
+        self.n_features_in_ = len(table.names)
+        if self._from_table and not (isinstance(X, pd.DataFrame) and X.columns.inferred_type != "string"):
+            self.feature_names_in_ = np.array(as_table(X).names, object)
+        else:
+            vars(self).pop("feature_names_in_", None)
+        return self
+
+    def _fitted_tree(self) -> Tree:
+        if not hasattr(self, "tree_"):  # check_is_fitted costs as much as routing a row.
+            check_is_fitted(self, "tree_")
+        return self.tree_
+
+    def _ends(self, X: Any) -> NDArray[np.int32]:
+        """Columns go by name where the fit and `X` both have names, and otherwise by position."""
+        self._fitted_tree()
+        table, named = feature_table(X), hasattr(self, "feature_names_in_")
+        if is_table(X) and (named or (self._from_table and set(table.names) == set(self._names))):
+            return self._route(table)
+        if len(table.names) != self.n_features_in_:
+            raise ValueError(
+                f"X has {len(table.names)} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input."
+            )
+        if named:
+            warnings.warn(
+                f"X does not have valid feature names, but {type(self).__name__} was fitted with them.",
+                stacklevel=3,
+            )
+        return self._route(table if table.names == self._names else renamed(table, self._names))
+
+    def _weights(self, y: Vector, sample_weight: Floats | None) -> Floats | None:
+        return sample_weight
+
+    def _response(self, y: Vector) -> Vector:
+        raise NotImplementedError
+
+    def _note_outputs(self, y: Vector) -> None:
+        raise NotImplementedError
+
+    def _grow(self, formula: str, data: Table, y: Vector, weights: Floats | None) -> Any:
+        raise NotImplementedError
+
+    def _route(self, table: Table) -> NDArray[np.int32]:
+        raise NotImplementedError
+
+
+class Regressor(RegressorMixin, TreeEstimator):
+    def predict(self, X: Any) -> Floats:
+        """The fitted value of each row's leaf."""
+        ends = self._ends(X)
+        return self._predictions.take(ends)
+
+    def _response(self, y: Vector) -> Vector:
+        if y.kind not in ("numeric", "integer", "logical"):
+            raise ValueError(f"y holds {DESCRIPTIONS[y.kind]}. Convert it to numbers, or use a classifier.")
+        return Vector("numeric", y.values)
+
+    def _note_outputs(self, y: Vector) -> None:
+        self._predictions = self._node_values()
+
+    def _node_values(self) -> Floats:
+        raise NotImplementedError
+
+
+class Classifier(ClassifierMixin, TreeEstimator):
+    """`classes_` is sorted, as scikit-learn's scorers assume. The fit keeps R's order, which breaks ties."""
+
+    class_weight: Any
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The class of each row's leaf."""
+        ends = self._ends(X)
+        return self._predictions.take(ends)
+
+    def predict_proba(self, X: Any) -> Floats:
+        """The class probabilities of each row's leaf, in the order of `classes_`."""
+        ends = self._ends(X)
+        return self._probabilities.take(ends, axis=0)
+
+    def predict_log_proba(self, X: Any) -> Floats:
+        """The natural logarithm of `predict_proba`."""
+        with np.errstate(divide="ignore"):
+            return np.log(self.predict_proba(X))
+
+    def _response(self, y: Vector) -> Vector:
+        if y.kind == "numeric" and (np.floor(y.values) < y.values).any():
+            raise ValueError("Unknown label type: y holds continuous values. Use a regressor, or bin them.")
+        if y.kind in ("numeric", "integer") and max(y.values.max(), -y.values.min()) >= 1e15:
+            raise ValueError("y's classes have more digits than R's numbers tell apart. Make them text.")
+        return as_factor(y)
+
+    def _weights(self, y: Vector, sample_weight: Floats | None) -> Floats | None:
+        if self.class_weight is None:
+            return sample_weight
+        if isinstance(self.class_weight, Mapping):
+            strangers = [label for label in self.class_weight if label not in y.labels]
+            if strangers and not all(label in self.class_weight for label in y.labels):
+                raise ValueError(f"class_weight names {strangers}, but the classes are {list(y.labels)}.")
+            by_class = np.array([self.class_weight.get(label, 1.0) for label in y.labels], float)
+        elif isinstance(self.class_weight, str) and self.class_weight == "balanced":
+            counts = np.bincount(y.values)
+            by_class = len(y) / (np.count_nonzero(counts) * np.maximum(counts, 1))
+        else:
+            raise ValueError(f"class_weight must be None, 'balanced' or a dict, not {self.class_weight!r}.")
+        row_weights("class_weight", by_class, len(by_class))
+        return by_class.take(y.values) * (1.0 if sample_weight is None else sample_weight)
+
+    def _note_outputs(self, y: Vector) -> None:
+        codes = sorted_codes(y)
+        labels = [y.labels[code] for code in codes]
+        self.classes_ = np.array(labels, object if isinstance(labels[0], str) else None)
+        self.n_classes_ = len(codes)
+        # Either side can have a class that the other lacks: one that never occurs, or only in dropped rows.
+        is_same = np.equal.outer(np.array(self.tree_.classes, object), np.array(y.levels, object)[codes])
+        fitted, probabilities = self._node_classes()
+        self._predictions = self.classes_[is_same.argmax(axis=1)[fitted]]
+        self._probabilities = probabilities @ is_same
+
+    def _node_classes(self) -> tuple[NDArray[np.intp], Floats]:
+        """Each node's class and probabilities, among the fit's own classes."""
+        raise NotImplementedError
+
+
+def sorted_codes(y: Vector) -> list[int]:
+    """The codes of the classes that occur, in the order of `classes_`."""
+    return sorted(np.flatnonzero(np.bincount(y.values)).tolist(), key=y.labels.__getitem__)
+
+
+def square_matrix(name: str, given: Any, size: int) -> Floats:
+    if np.shape(given) != (size, size):
+        raise ValueError(
+            f"{name} must be a {size} by {size} matrix: true by predicted, in the order of classes_."
+        )
+    return np.asarray(given, float)

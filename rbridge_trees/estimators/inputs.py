@@ -1,0 +1,102 @@
+"""scikit-learn's X, y and weights as the engines take them, without copying a table or an array."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.utils import assert_all_finite, check_array, column_or_1d
+
+from ..rlang.columns import as_vector
+from ..rlang.deparse import quote_name
+from ..rlang.table import Table, as_table
+from ..rlang.vectors import DESCRIPTIONS, Vector
+
+Floats = NDArray[np.float64]
+
+
+def is_table(X: Any) -> bool:
+    return hasattr(type(X), "columns") or (isinstance(X, Mapping) and not sparse.issparse(X))
+
+
+def feature_table(X: Any) -> Table:
+    """A table as it is, or an array's columns as x0, x1 and so on."""
+    if is_table(X):
+        table = as_table(X)
+        if "" not in table:
+            return table
+        return renamed(
+            table, [name or _free_name("X", table) for name in table.names]
+        )  # R's names are not empty.
+    if not (type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind in "fiub"):
+        if isinstance(X, list | tuple) and np.asarray(X).dtype.kind == "U":
+            X = np.array(X, object)  # Numbers beside text stay numbers.
+        if isinstance(X, np.ma.MaskedArray):
+            X = np.where(X.mask, np.nan, X.data)
+        X = check_array(X, dtype=None, ensure_all_finite=False, input_name="X")
+    names = [f"x{position}" for position in range(X.shape[1])]
+
+    def column(position: int) -> Vector:
+        try:
+            return as_vector(X[:, position], names[position])
+        except TypeError as error:
+            raise TypeError(f"The X argument must be made of strings and numbers. {error}") from None
+
+    return Table(names, pd.RangeIndex(len(X)), column)
+
+
+def renamed(table: Table, names: Sequence[str]) -> Table:
+    return Table(names, table.index, lambda position: table.vector(table.names[position]))
+
+
+def with_response(table: Table, y: Vector, name: Any) -> tuple[str, Table]:
+    """The formula and the table for a fit. The response keeps its name, unless a feature has it."""
+    if len(y) != table.n_rows:
+        raise ValueError(f"y has {len(y)} values, but X has {table.n_rows} rows.")
+    name = _free_name(name if isinstance(name, str) and name.strip(".") else "y", table)
+    columns = [*map(table.vector, table.names), y]
+    return f"{quote_name(name)} ~ .", Table((*table.names, name), table.index, columns.__getitem__)
+
+
+def target(y: Any) -> Vector:
+    if y is None:
+        raise ValueError("This estimator requires y to be passed, but the target y is None.")
+    if isinstance(y, pd.DataFrame) and y.shape[1] == 1:
+        column_or_1d(y, warn=True)
+        y = y.iloc[:, 0]
+    elif not hasattr(y, "dtype") or isinstance(y, np.ndarray):
+        column = column_or_1d(y, warn=True)
+        y = np.array(y, object).ravel() if isinstance(y, list | tuple) else column  # NaN is not "nan".
+    vector = as_vector(y, "y")
+    if not vector.has_levels:
+        assert_all_finite(vector.values, input_name="y")
+    elif vector.missing().any():
+        raise ValueError("Input y contains NaN or other missing values. Drop those rows.")
+    return vector
+
+
+def row_weights(name: str, given: Any, n_rows: int) -> Floats | None:
+    if given is None:
+        return None
+    vector = as_vector(np.full(n_rows, given) if np.isscalar(given) else _array_like(given), name)
+    if vector.has_levels:
+        raise TypeError(f"{name} must hold numbers, not {DESCRIPTIONS[vector.kind]}.")
+    if len(vector) != n_rows:
+        raise ValueError(f"{name} has {len(vector)} values, but X has {n_rows} rows.")
+    if not (vector.values.min() >= 0 and 0 < vector.values.max() < np.inf):
+        raise ValueError(f"{name} must be finite and not negative, with at least one weight above zero.")
+    return vector.values
+
+
+def _free_name(name: str, table: Table) -> str:
+    while name in table:
+        name += "_"
+    return name
+
+
+def _array_like(values: Any) -> Any:
+    return values if hasattr(values, "__len__") else np.asarray(values)

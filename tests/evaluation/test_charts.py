@@ -1,0 +1,39 @@
+import numpy as np
+import pytest
+
+import rbridge_trees as rt
+from rbridge_trees.pictures.style import new_axes, to_svg
+
+SCORES = rt.prediction([0.9, 0.8, 0.8, 0.6, 0.5, 0.5, 0.3, 0.1], [["a", "b $^$"][int(i)] for i in "11010100"])
+
+
+@pytest.fixture
+def ax():
+    return new_axes(None, pyplot=False)
+
+
+@pytest.mark.parametrize(("kind", "measures"), [("roc", ("tpr", "fpr")), ("lift", ("lift", "rpp"))])
+def test_charts_show_the_curve_over_chance(kind, measures, ax):
+    curve = rt.performance(SCORES, *measures)
+    chance, drawn = rt.plot(SCORES, kind, ax=ax).lines
+    np.testing.assert_equal(drawn.get_data(), (curve.x_values, curve.y_values))
+    assert chance.get_xydata()[-1].tolist() == [1, 1]
+    assert (ax.get_xlabel(), ax.get_ylabel()) == (curve.x_name, curve.y_name)
+
+
+def test_the_ks_chart_marks_the_widest_gap(ax):
+    ((low, high),) = SCORES.plot("ks", ax).collections[0].get_segments()
+    assert high[1] - low[1] == SCORES.ks == 0.5
+    assert to_svg(SCORES.plot, "ks").startswith("<svg")  # The class's name would not parse as mathematics.
+
+
+def test_curves_on_one_axes_get_their_own_colours(ax):
+    for label in ("training", "test"):
+        rt.performance(SCORES, "tpr", "fpr").plot(ax, label=label)
+    assert len({line.get_color() for line in ax.lines}) == len(ax.lines) == 3
+    assert [text.get_text() for text in ax.get_legend().get_texts()] == ["training", "test"]
+
+
+def test_a_single_number_has_no_picture():
+    with pytest.raises(ValueError, match="single number"):
+        rt.plot(rt.performance(SCORES, "auc"))
