@@ -34,7 +34,9 @@ def choose_response(
         )
     if method is not None and not isinstance(method, str):
         y = np.column_stack([_numbers(column, name, text_too=True) for column in columns])
-        return UserResponse.start(method, y, frame.offset, parms, weights), terms
+        response = UserResponse.start(method, y, frame.offset, parms, weights)
+        described = replace(terms.response, kind="numeric", levels=response.method.ylevels, labels=())
+        return response, replace(terms, response=described)
     method = _default_method(frame) if method is None else match_arg("method", method, METHODS)
     if len(columns) > (1 if method in ("anova", "class") else 2):
         raise ValueError(

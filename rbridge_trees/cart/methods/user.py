@@ -27,6 +27,7 @@ class UserMethod:
     split: Callable[..., Any]
     parms: Any
     numresp: int
+    ylevels: tuple[str, ...] = ()
     print: Callable[..., Any] | None = None
     summary: Callable[..., Any] | None = None
     text: Callable[..., Any] | None = None
@@ -74,8 +75,11 @@ class UserResponse(Response):
         if y.ndim not in (1, 2) or len(y) != n or numresp.size != 1 or not numresp.item() >= 1:
             raise ValueError(f"The method's init must return y with {n} rows, and numresp as a count from 1.")
         shown = {name: started.get(name) for name in ("print", "summary", "text")}
+        ylevels = tuple(map(str, started.get("ylevels", ())))
         return cls(
-            UserMethod(evaluate, split, started.get("parms"), int(numresp.item()), **shown), y, weights
+            UserMethod(evaluate, split, started.get("parms"), int(numresp.item()), ylevels, **shown),
+            y,
+            weights,
         )
 
     def kernel_form(self, cases: Cases) -> User:
@@ -120,7 +124,8 @@ class UserResponse(Response):
     def _best_cut(self, y: Floats, wt: Floats, x: Floats, minbucket: int) -> list[float]:
         """The gain, the direction and the cut."""
         goodness, direction = self._split(y, wt, x, True, len(x) - 1, len(x) - 1)
-        at = _first_best(goodness, x[:-1] < x[1:], np.arange(1, len(x) + 1), minbucket)
+        below = np.arange(1, len(x))
+        at = _first_best(goodness, (x[:-1] < x[1:]) & (np.minimum(below, len(x) - below) >= minbucket))
         return [] if at is None else [goodness[at], -1 if direction[at] < 0 else 1, (x[at] + x[at + 1]) / 2]
 
     def _best_levels(self, y: Floats, wt: Floats, x: Floats, minbucket: int) -> list[float]:
@@ -133,7 +138,8 @@ class UserResponse(Response):
             raise ValueError(
                 "For a factor, the method's split must return as direction each level of x once."
             )
-        at = _first_best(goodness, True, counts[np.searchsorted(levels, order)].cumsum(), minbucket)
+        on_right = len(x) - counts[np.searchsorted(levels, order[:-1])].cumsum()
+        at = _first_best(goodness, on_right >= minbucket)  # R holds only the right side to minbucket here.
         return [] if at is None else [goodness[at], at + 1, len(levels), *order]
 
     def _split(self, y: Floats, wt: Floats, x: Floats, continuous: bool, *lengths: int) -> list[Floats]:
@@ -154,9 +160,8 @@ def _entries(reply: Any, function: str, *names: str) -> list[Floats]:
     return [np.array(reply[name], float) for name in names]
 
 
-def _first_best(goodness: Floats, allowed: Any, rows_moved: NDArray[Any], minbucket: int) -> int | None:
-    big_enough = np.minimum(rows_moved[:-1], rows_moved[-1] - rows_moved[:-1]) >= minbucket
-    gains = np.where(allowed & big_enough & (goodness > 0), goodness, 0)
+def _first_best(goodness: Floats, allowed: NDArray[np.bool_]) -> int | None:
+    gains = np.where(allowed & (goodness > 0), goodness, 0)
     return int(gains.argmax()) if gains.any() else None
 
 

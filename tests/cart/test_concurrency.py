@@ -1,0 +1,45 @@
+import multiprocessing
+import signal
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import rbridge_trees as rt
+
+
+def figures(n_jobs):
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame(rng.normal(size=(3000, 4)).round(1), columns=list("yabc"))
+    data["a"] = (data["a"] + data["y"]).mask(rng.random(3000) < 0.1)
+    fit = rt.rpart("y ~ .", data, cp=0.001, seed=1, n_jobs=n_jobs)
+    return fit.cptable.to_numpy().tobytes(), fit.splits.to_numpy().tobytes(), fit.where.tolist()
+
+
+def test_results_are_identical_for_any_n_jobs_and_from_several_threads():
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(figures, [2, 3, 16, -1, None])) == [figures(1)] * 5
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_forked_workers_fit_after_the_parent_has():
+    expected = figures(2)
+    with multiprocessing.get_context("fork").Pool(2) as pool:
+        assert pool.map_async(figures, [2, 2]).get(timeout=120) == [expected] * 2
+
+
+def test_ctrl_c_stops_a_fit_that_would_take_hours():
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame(
+        {"y": rng.integers(0, 5, 5000).astype(str), "g": rng.integers(0, 32, 5000).astype(str)}
+    )
+    rt.rpart("y ~ g", data.assign(g=data["g"].str[0]))  # Compiles.
+    before = set(threading.enumerate())
+    threading.Timer(0.3, signal.raise_signal, [signal.SIGINT]).start()
+    with pytest.raises(KeyboardInterrupt):
+        rt.rpart("y ~ g", data, xval=1000)
+    for thread in set(threading.enumerate()) - before:
+        thread.join(timeout=60)
+        assert not thread.is_alive()
