@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+import math
 import re
 import textwrap
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
+from ..cart.records import NO_CHILD
 from ..tree import Node, Tree
-from .colours import Shading
+from .colours import Shading, colours
 from .node_text import NodeText, significant_digits
 from .options import Options
 from .split_text import SplitText
@@ -17,6 +22,7 @@ from .split_text import SplitText
 Lines = tuple[str, ...]
 
 _WRAP = 30  # Characters in a line of a label.
+_GLUE = "\0"  # Stands for a space at which a line must not break.
 _UNPRINTABLE = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ufffe\uffff]")
 
 
@@ -57,25 +63,28 @@ def make_deck(tree: Tree, options: Options) -> Deck:
         footnotes.insert(0, writer.node_text.key())
     if len(nodes) < len(tree.nodes):
         footnotes.append(f"Drawn to depth {depth}. The whole tree has {len(tree.leaves):,} leaves.")
-    has_colours = options.show_bar or len({card.fill for card in cards.values()}) > 1
+    is_shaded = options.box_col is None and len({card.fill for card in cards.values()}) > 1
     legend = zip(map(printable, tree.classes), writer.shading.classes, strict=True)
     return Deck(
         cards,
-        tuple(legend) if options.legend and has_colours else (),
+        tuple(legend) if options.legend and (options.show_bar or is_shaded) else (),
         tuple(line for note in footnotes for line in lines_of(str(note), 4 * _WRAP)),
     )
 
 
+def leaves_by_depth(tree: Tree) -> NDArray[np.int64]:
+    """How many leaves the picture has at each `max_depth`, from 0 to the whole tree's."""
+    if tree.engine == "rpart":  # From the records: a huge tree's nodes take seconds to build.
+        records = tree.fit.structure.nodes
+        added = np.bincount(np.frexp(records["number"][records["left"] != NO_CHILD])[1], minlength=1)
+    else:
+        added = np.bincount([node.depth + 1 for node in tree.nodes for _ in node.children[1:]], minlength=1)
+    return 1 + np.cumsum(added)
+
+
 def depth_within(tree: Tree, most_leaves: int) -> int:
     """The greatest `max_depth` at which the picture has no more than `most_leaves` leaves."""
-    added = [0] * (max(node.depth for node in tree.leaves) + 1)
-    for node in tree.nodes:
-        added[node.depth] += max(len(node.children) - 1, 0)
-    leaves = 1
-    for depth, more in enumerate(added):
-        if (leaves := leaves + more) > most_leaves:
-            return depth
-    return len(added) - 1
+    return int(np.count_nonzero(leaves_by_depth(tree)[1:] <= most_leaves))
 
 
 def printable(text: str) -> str:
@@ -83,11 +92,14 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
 
 
-def lines_of(text: str, width: int = _WRAP) -> Lines:
-    """Long lines are broken between words, and never beside a comparison's sign."""
-    glued = re.sub(r" ([<>≤≥]) ", "\0\\1\0", printable(text))
+def lines_of(text: str, width: int | None = None) -> Lines:
+    """Wrap text: between the items of a list where they fit, and never beside a comparison's sign."""
+    width = width or max(_WRAP, math.isqrt(8 * len(text)))  # A long label grows in width too.
+    pieces = re.split(r"(, | = |; |\n)", re.sub(r" ([<>≤≥]) ", f"{_GLUE}\\1{_GLUE}", printable(text)))
+    pieces[::2] = (piece.replace(" ", _GLUE) if len(piece) < width else piece for piece in pieces[::2])
     wrapper = textwrap.TextWrapper(width, break_long_words=False, break_on_hyphens=False)
-    return tuple(part.replace("\0", " ") for line in glued.split("\n") for part in wrapper.wrap(line))
+    lines = "".join(pieces).split("\n")
+    return tuple(part.replace(_GLUE, " ") for line in lines for part in wrapper.wrap(line))
 
 
 class _CardWriter:
@@ -95,6 +107,7 @@ class _CardWriter:
         self._tree, self._options = tree, options
         self.node_text = NodeText(tree, options)
         self.shading = Shading(tree, nodes, options.box_palette)
+        self._fills = [] if options.box_col is None else colours("box_col", options.box_col)
         # Labelling functions get a label for every node, as in R, even where not all are drawn.
         labelled = tree.nodes if options.node_fun or options.split_fun else nodes
         self._split_text = SplitText(tree, labelled, options)
@@ -118,7 +131,7 @@ class _CardWriter:
             condition=() if self._asks else lines_of(self._conditions[node.position]),
             number=str(node.id) if options.nn else "",
             box=lines[:in_box],
-            fill=self.shading.fill(node),
+            fill=self._fills[node.position % len(self._fills)] if self._fills else self.shading.fill(node),
             bar=tuple(zip(node.probabilities, self.shading.classes, strict=True)) if has_bar else (),
             under=lines[in_box:],
             split=lines_of(self._split(node)) if children else (),

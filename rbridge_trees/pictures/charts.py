@@ -145,7 +145,7 @@ def plot_importance(fit: Any, top: int = 20, *, main: str | None = None, ax: Axe
     ax.bar_label(bars, fmt="%.1f%%", padding=3)
     ax.set_yticks(range(len(names)), labels, **AS_TYPED)
     ax.set(xlim=(0, 1.15 * max(shares, default=0) or 100), ylim=(max(len(names), 1) - 0.4, -0.6))
-    ax.xaxis.set_major_formatter(PercentFormatter())
+    ax.xaxis.set_major_formatter("{x:g}%")
     ax.grid(False, axis="y")
     if not names:
         ax.text(0.5, 0.5, "The tree has no splits.", ha="center", va="center", transform=ax.transAxes)
@@ -213,4 +213,5 @@ def _halves(ax: Axes) -> list[Axes]:
         raise TypeError("ax must be a pair of Axes, or one from plt.subplots().")
     resize_sheet(ax, 9.0, 4.0)
     ax.remove()
-    return [figure.add_subplot(half) for half in place.subgridspec(1, 2)]
+    grid = place.subgridspec(1, 2)
+    return [figure.add_subplot(grid[0]), figure.add_subplot(grid[1])]

@@ -24,6 +24,7 @@ _LONG_NAMES = {
     "Grays": "Gy", "Greys": "Gy", "Greens": "Gn", "Blues": "Bu", "Browns": "Bn", "Oranges": "Or",
     "Reds": "Rd", "Purples": "Pu",
 }  # fmt: skip
+_GREYS = re.compile(r"gr[ae]y(100|\d\d?)")
 _PALEST, _DEEPEST = 0.08, 0.62  # How much of a hue goes into a box: black text reads well on all of these.
 
 
@@ -42,21 +43,18 @@ class Shading:
         self._scale: Colormap | None = None
         if isinstance(palette, str) and palette.lower() == "auto":
             palette = self.classes or "Blues"
-        if isinstance(palette, int) and palette == 0:
-            palette = WHITE
-        listed = None if isinstance(palette, Colormap) else _listed(palette)
-        self._is_plain = listed is not None and len(listed) == 1 and count != 1
+        listed = [] if _names_scale(palette) else colours("The palette", palette)
 
-        if listed and len(listed) >= count > 0 and (count != 2 or len(listed) == 2):
+        if len(listed) >= count > 0 and (count != 2 or len(listed) == 2):
             self.classes = listed[:count]
             return
-        if listed and 1 < len(listed) < count:
+        if 1 < len(listed) < count:
             raise ValueError(
                 f"The palette has {len(listed)} colours, and needs one for each of {count} classes."
             )
         scale = _ramp(listed) if listed else _named_scale(palette)
         self._scale = scale.reversed() if is_reversed else scale
-        if count and not self._is_plain:
+        if count and len(listed) != 1:
             self.classes = [to_hex(colour) for colour in self._scale(np.linspace(0, 1, count))]
         values = [] if count else [node.prediction for node in nodes if math.isfinite(node.prediction)]
         self._low, self._high = min(values, default=0.0), max(values, default=0.0)
@@ -78,11 +76,19 @@ class Shading:
 
 def colour(name: str, value: Any) -> str:
     """One colour in hex: matplotlib's, or R's `gray0` to `gray100`."""
-    if isinstance(value, str) and (grey := re.fullmatch(r"gr[ae]y(100|\d\d?)", value)):
+    if isinstance(value, str) and (grey := _GREYS.fullmatch(value)):
         value = str(int(grey[1]) / 100)
     if not is_color_like(value):
         raise ValueError(f"{name} needs a colour, such as 'gray' or '#0072b2', not {value!r}.")
     return to_hex(value)
+
+
+def colours(name: str, values: Any) -> list[str]:
+    """One colour or several, as a list. As in R, 0 is the background."""
+    if isinstance(values, int) and values == 0:
+        return [WHITE]
+    listed = [values] if isinstance(values, str) or not np.iterable(values) else list(values)
+    return [colour(name, value) for value in listed or [values]]
 
 
 def tint(hue: str, strength: float) -> str:
@@ -104,14 +110,10 @@ def _class_colours(count: int) -> list[str]:
     return [to_hex(colour) for colour in matplotlib.colormaps["viridis"](np.linspace(0, 1, count))]
 
 
-def _listed(palette: Any) -> list[str] | None:
-    """The colours that were given one by one, or None for the name of a scale."""
+def _names_scale(palette: Any) -> bool:
     if isinstance(palette, str):
-        is_colour = is_color_like(palette) or re.fullmatch(r"gr[ae]y\d+", palette)
-        return [colour("The palette", palette)] if is_colour else None
-    if not np.iterable(palette) or not (colours := list(palette)):
-        raise TypeError(f"The palette must be a name, a list of colours or 0, not {palette!r}.")
-    return [colour("The palette", value) for value in colours]
+        return not (is_color_like(palette) or _GREYS.fullmatch(palette))
+    return isinstance(palette, Colormap)
 
 
 def _named_scale(name: str | Colormap) -> Colormap:
@@ -127,9 +129,9 @@ def _named_scale(name: str | Colormap) -> Colormap:
     if name in matplotlib.colormaps:
         return matplotlib.colormaps[name]
     raise ValueError(
-        f"Unknown palette {name!r}. Give a name such as 'Blues', 'BuOr' or 'viridis', a list of colours, or 0."
+        f"Unknown palette {name!r}. Give a name such as 'BuOr' or 'viridis', a list of colours, or 0."
     )
 
 
-def _ramp(colours: list[str]) -> Colormap:
-    return LinearSegmentedColormap.from_list("palette", colours if len(colours) > 1 else colours * 2)
+def _ramp(stops: list[str]) -> Colormap:
+    return LinearSegmentedColormap.from_list("palette", stops if len(stops) > 1 else stops * 2)

@@ -19,6 +19,7 @@ from .options import read_options
 from .style import GREY, line_style
 
 _FONT = {"fontname": "Helvetica", "fontsize": "11"}
+_ENTRIES = {"TB": "n", "LR": "w", "BT": "s", "RL": "e"}  # The side at which a branch meets its node.
 _BAR_WIDTH = 60
 _LEGEND_COLUMNS = 6
 
@@ -60,7 +61,7 @@ def tree_graphviz(
 ) -> graphviz.Digraph:
     """An rpart or chaid fit as a `graphviz.Digraph`, which Graphviz renders. See `rpart_dot`."""
     tree = view(fit)
-    rankdir = match_arg("rankdir", rankdir, ("TB", "LR", "BT", "RL"))
+    rankdir = match_arg("rankdir", rankdir, tuple(_ENTRIES))
     given = {"palette": palette, "label_len": label_len, "legend": legend} | options
     chosen = read_options(given, nn=tree.engine == "chaid", yesno=2, fallen_leaves=False)
     deck = make_deck(tree, chosen)
@@ -74,6 +75,7 @@ def tree_graphviz(
     graph.node_attr.update(shape="box", style="rounded,filled", color=GREY, margin="0.06,0.04", height="0.3")
     graph.edge_attr.update(
         arrowhead="none",
+        headport=_ENTRIES[rankdir],
         color=colour("branch_col", chosen.branch_col or GREY),
         style=line_style("branch_lty", chosen.branch_lty).replace("dashdot", "dashed"),
         penwidth=str(chosen.branch_lwd),
@@ -97,21 +99,23 @@ rpart_graphviz = chaid_graphviz = tree_graphviz
 
 
 def _node(card: Card) -> str:
-    cells = (
-        f'<TD WIDTH="{width}" HEIGHT="6" BGCOLOR="{fill}"></TD>'
-        for share, fill in card.bar
-        if (width := round(share * _BAR_WIDTH))
-    )
-    bar = "".join(cells)
     rows = [
         _row([card.number and f"node {card.number}"], "I", size=9),
         _row(card.box[:1], "B"),
         _row((*card.box[1:], *card.under)),
-        bar and f'<TR><TD CELLPADDING="2">{_table([f"<TR>{bar}</TR>"], padding=0)}</TD></TR>',
+        _bar(card.bar),
         _row(card.split, "B"),
         _row([card.note], "I", size=9),
     ]
     return _table(rows if any(rows) else [_row([" "])])
+
+
+def _bar(shares: Iterable[tuple[float, str]]) -> str:
+    """Of a fixed size, because Graphviz would stretch the cells out of proportion."""
+    widths = [(width, fill) for share, fill in shares if (width := round(share * _BAR_WIDTH))]
+    cells = "".join(f'<TD WIDTH="{width}" HEIGHT="6" BGCOLOR="{fill}"></TD>' for width, fill in widths)
+    size = f'FIXEDSIZE="TRUE" WIDTH="{sum(width for width, _ in widths)}" HEIGHT="6" CELLPADDING="0"'
+    return cells and f'<TR><TD CELLPADDING="2">{_table([f"<TR>{cells}</TR>"], size)}</TD></TR>'
 
 
 def _legend(entries: tuple[tuple[str, str], ...]) -> str:
@@ -126,8 +130,8 @@ def _legend(entries: tuple[tuple[str, str], ...]) -> str:
     return f"<TR><TD>{_table(rows)}</TD></TR>" if rows else ""
 
 
-def _table(rows: Iterable[str], padding: int = 1) -> str:
-    return f'<TABLE BORDER="0" CELLSPACING="0" CELLPADDING="{padding}">{"".join(rows)}</TABLE>'
+def _table(rows: Iterable[str], attributes: str = 'CELLPADDING="1"') -> str:
+    return f'<TABLE BORDER="0" CELLSPACING="0" {attributes}>{"".join(rows)}</TABLE>'
 
 
 def _row(lines: Iterable[str], tag: str = "", size: int | None = None) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import html
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
@@ -123,7 +124,7 @@ def _texts(scene: Scene, scale: float) -> list[dict[str, Any]]:
 
 
 def _hover(tree: Tree, node: Node) -> str:
-    lines = []
+    lines: list[str] = []
     for place, condition in enumerate(tree.conditions(node)):
         words = lines_of(("and " if place else "") + describe(condition), _HOVER_WIDTH)
         lines += [*words[:_MOST_HOVER_LINES], "…"] if len(words) > _MOST_HOVER_LINES + 1 else words
@@ -143,4 +144,5 @@ def _hover(tree: Tree, node: Node) -> str:
 
 def _escape(text: str) -> str:
     """plotly reads some HTML, and hands text between dollar signs to MathJax."""
-    return html.escape(printable(text), quote=False).replace("$", "&#36;").replace("\n", "<br>")
+    text = re.sub(r"&(?=#?\w+;)", "&\N{ZERO WIDTH SPACE}", printable(text))  # Saved images decode twice.
+    return html.escape(text, quote=False).replace("$", "&#36;").replace("\n", "<br>")

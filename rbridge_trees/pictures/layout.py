@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..tree import Tree
-from .cards import Card, Deck, depth_within, lines_of, make_deck
+from .cards import Card, Deck, depth_within, leaves_by_depth, lines_of, make_deck
 from .options import Options
 from .shapes import SMALL, Stack, branch_stack, legend_stack, node_stack, written
 
@@ -26,7 +26,7 @@ _STEM, _DROP, _SLOPE = 4.0, 8.0, 16.0  # From a node to its fork, on to its chil
 _LONGEST_BRANCH = 160.0  # The root's extra length where depth shows the fall in risk.
 _STRIP = 2.0  # An outline is a left and a right edge for each strip of this height.
 _BORDER = 6.0
-_NARROWEST_NOTES = 260.0
+_NARROWEST_NOTES = 340.0
 
 Point = tuple[float, float]
 
@@ -71,13 +71,11 @@ def lay_out(tree: Tree, options: Options) -> Scene:
 
 
 def _refuse_too_large(tree: Tree, options: Options) -> None:
-    if len(tree.leaves) <= MOST_LEAVES:
-        return
-    depth = depth_within(tree, MOST_LEAVES)
-    if options.max_depth is None or options.max_depth > depth:
+    leaves, depth = leaves_by_depth(tree)[-1], depth_within(tree, MOST_LEAVES)
+    if leaves > MOST_LEAVES and (options.max_depth is None or options.max_depth > depth):
         smaller = "prune it" if tree.engine == "rpart" else "grow a smaller tree"
         raise ValueError(
-            f"This tree has {len(tree.leaves):,} leaves, and a picture holds at most {MOST_LEAVES}. "
+            f"This tree has {leaves:,} leaves, and a picture holds at most {MOST_LEAVES}. "
             f"Draw its top with max_depth={depth} or less, or {smaller}."
         )
 

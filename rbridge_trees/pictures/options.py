@@ -18,7 +18,7 @@ _WHOLE = {
     "max_depth": (0,),
 }
 _REAL = {"branch": (0, 1), "cex": (0.1, 10), "tweak": (0.1, 10), "margin": (0, 1), "branch_lwd": (0, 20)}
-_SYNONYMS = {"palette": "box_palette", "box_col": "box_palette", "Margin": "margin", "minlength": "faclen"}
+_SYNONYMS = {"palette": "box_palette", "Margin": "margin", "minlength": "faclen"}
 # R's switches for other types of picture: `text(fit, fancy=TRUE)`, and so on.
 _SHORTHANDS = {"all": {"type": 1}, "fancy": {"type": 4}, "use_n": {"extra": 1}, "pretty": {"faclen": 4}}
 
@@ -56,6 +56,7 @@ class Options:
     tweak: float = 1.0
 
     box_palette: Any = "auto"
+    box_col: Any = None
     shadow_col: Any = 0
     branch_col: Any = None
     branch_lty: int | str = 1
@@ -73,7 +74,7 @@ def read_options(given: dict[str, Any], **defaults: Any) -> Options:
     given = {_SYNONYMS.get(name, name): value for name, value in given.items() if value is not None}
     for name, meaning in _SHORTHANDS.items():
         if given.pop(name, False):
-            defaults |= meaning
+            given |= meaning
     for name in given.keys() & _REAL:
         given[name] = number(name, given[name], *_REAL[name])
     for name in given.keys() & _WHOLE:

@@ -28,7 +28,7 @@ class SplitText:
         self._names = dict(zip(names, shortened(names, options.varlen), strict=True))
         self._levels: dict[str, Sequence[str]] = {}
         variables: dict[str, Variable] = {}
-        cuts = defaultdict(set)
+        cuts: dict[str, set[float]] = defaultdict(set)
         for condition in filter(None, (node.condition for node in nodes)):
             variables[condition.variable.name] = condition.variable
             cuts[condition.variable.name].update(end for span in condition.intervals for end in span[:2])

@@ -74,9 +74,10 @@ def to_svg(draw: Callable[..., Any], *args: Any, **options: Any) -> str:
     It needs no fonts or other files, and the same picture gives the same text.
     """
     ax, text = new_axes(None, pyplot=False), io.StringIO()
+    figure = ax.figure
+    assert isinstance(figure, Sheet)
     draw(*args, ax=ax, **options)
-    assert isinstance(ax.figure, Sheet)
     with matplotlib.rc_context({"svg.fonttype": "path", "svg.hashsalt": "rbridge_trees"}):
-        ax.figure.savefig(text, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
+        figure.savefig(text, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
     svg = text.getvalue()
     return svg[svg.index("<svg") :]

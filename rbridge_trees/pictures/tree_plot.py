@@ -23,6 +23,7 @@ _LONGEST_SIDE = 250 * _POINTS_PER_INCH  # A larger tree is scaled down, to stay 
 _MOST_MAGNIFIED = 1.3  # A small tree does not swell to fill a large Axes.
 _TITLE = Font(13, "bold")
 _SHADOW_OFFSET = 2.0
+_LEEWAY = 5.0  # How much of the space around it a line of text may take.
 
 
 def plot_tree(fit: Any, ax: Axes | None = None, **options: Any) -> Axes:
@@ -60,13 +61,13 @@ def rpart_plot(
             fallen_leaves, uniform, compress: Line the leaves up; space the depths evenly, not by the fall
                 in risk; let subtrees tuck under each other.
             branch, branch_col, branch_lty, branch_lwd: From V-shaped (0) to square (1); the lines' look.
-            box_palette, shadow_col: A scale such as "BuOr" or "viridis", a list of colours, or 0 for none.
+            box_palette: A scale such as "BuOr" or "viridis", a list of colours, or 0 for none.
+            box_col, shadow_col: One colour, or one for each node, in place of the palette; a shadow's.
             main, sub, legend: A title; a footnote; whether to explain colours and labels.
             cex, tweak, margin: Scale the picture; leave this fraction of white space around it.
-            use_n, all, fancy, pretty, minlength, palette, box_col: As in `text.rpart`, chaidr and `prp`.
+            use_n, all, fancy, pretty, minlength, palette: As in R's `text.rpart` and chaidr's `plot`.
     """
-    chosen = {"type": type} | ({} if extra == "auto" else {"extra": extra})
-    return _draw(x, ax, chosen | options, digits=2)
+    return _draw(x, ax, {"type": type, "extra": extra} | options, digits=2)
 
 
 def prp(x: Any, type: int = 0, extra: int | str = 0, *, ax: Axes | None = None, **options: Any) -> Axes:
@@ -91,7 +92,8 @@ class _FittedText(Text):
     """Text that keeps its size in data units, so that it follows its box through any resizing."""
 
     def __init__(self, label: Label) -> None:
-        super().__init__(label.x, label.y, label.text, ha="center", va="center", **AS_TYPED)
+        baseline = label.y + 0.3 * label.font.size
+        super().__init__(label.x, baseline, label.text, ha="center", va="baseline", **AS_TYPED)
         self.set(
             fontproperties=label.font.properties(), color=label.colour or self.get_color(), in_layout=False
         )
@@ -116,7 +118,9 @@ class _FittedText(Text):
         self.set_fontsize(max(self._source.font.size * pixels * _POINTS_PER_INCH / self.figure.dpi, 1))
         # Small letters are snapped to whole pixels, which can widen a line.
         if self.get_text() == self._source.text:
-            excess = super().get_window_extent(renderer).width / (self._source.width * pixels or 1)
+            excess = super().get_window_extent(renderer).width / (
+                (self._source.width + _LEEWAY) * pixels or 1
+            )
             if excess > 1:
                 self.set_fontsize(max(float(self.get_fontsize()) / excess, 1))
 
@@ -151,7 +155,12 @@ def _draw(fit: Any, ax: Axes | None, given: dict[str, Any], **defaults: Any) -> 
 
 
 def _patch(box: Box, outline: str) -> FancyBboxPatch:
-    style = {"facecolor": box.fill, "edgecolor": outline, "linewidth": 0.7, "in_layout": False}
+    style: dict[str, Any] = {
+        "facecolor": box.fill,
+        "edgecolor": outline,
+        "linewidth": 0.7,
+        "in_layout": False,
+    }
     return FancyBboxPatch((box.x, box.y), box.width, box.height, "round,pad=0,rounding_size=4", **style)
 
 
@@ -169,7 +178,7 @@ def _frame(ax: Axes, scene: Scene, options: Options) -> None:
     resize_sheet(ax, width / _POINTS_PER_INCH + padding, height / _POINTS_PER_INCH + padding)
 
     assert ax.figure
-    room_x, room_y = ax.bbox.size * _POINTS_PER_INCH / ax.figure.dpi
+    room_x, room_y = (pixels * _POINTS_PER_INCH / ax.figure.dpi for pixels in ax.bbox.size)
     spread = max(min(room_x / scene.width, room_y / scene.height) / (_MOST_MAGNIFIED * zoom), 1)
     spare_x, spare_y = (spread - 1) * scene.width / 2, (spread - 1) * scene.height / 2
     ax.set(xlim=(-spare_x, scene.width + spare_x), ylim=(scene.height + spare_y, -spare_y), aspect="equal")
