@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ..tables.rpart_rules import _shortened as shortened
+from ..tables.rpart_rules import shortened
 from ..tree import Node, Tree
 from .options import Options
 

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import math
-import string
 from collections import defaultdict
 from collections.abc import Sequence
 
 from ..rlang.conditions import Condition, Interval
 from ..rlang.factors import spell
 from ..rlang.terms import Variable
-from ..tables.rpart_rules import _shortened as shortened
-from ..tables.wording import _show as show_cut
+from ..tables.rpart_rules import level_letters, shortened
+from ..tables.wording import show_cut
 from ..tree import Node, Tree
 from .node_text import show_number, significant_digits
 from .options import Options
@@ -61,7 +60,7 @@ class SplitText:
     def _listed(self, variable: Variable, codes: Sequence[int]) -> str:
         faclen, room = self._options.faclen, self._options.label_len
         if variable.name not in self._levels:
-            letters = string.ascii_letters.ljust(len(variable.levels), "Z")
+            letters = level_letters(len(variable.levels))
             self._levels[variable.name] = letters if faclen == 1 else shortened(variable.levels, faclen)
         levels = [self._levels[variable.name][code] or '""' for code in codes]
         separator = "" if faclen == 1 else ", "
