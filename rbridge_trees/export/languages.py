@@ -16,6 +16,7 @@ from ..rlang.syntax import Call, walk
 from ..rlang.vectors import LEVELLED, SECONDS_PER_DAY
 from .kinds import column_kinds, mixes_units
 from .logic import (
+    OPERATORS,
     Among,
     Apply,
     Cascade,
@@ -31,8 +32,6 @@ from .logic import (
     within,
 )
 from .terms import refusal, translator
-
-OPERATORS = ("+", "-", "*", "/")
 
 
 def decimal(number: float) -> str:

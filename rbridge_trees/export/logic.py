@@ -13,6 +13,8 @@ from typing import Any, Literal, NamedTuple
 from ..rlang.conditions import Condition, Interval
 from ..rlang.vectors import Kind
 
+OPERATORS = ("+", "-", "*", "/")
+
 
 class Unsupported(Exception):
     """Why a term cannot be exported."""
@@ -28,7 +30,7 @@ class Column:
 
 @dataclass(frozen=True, slots=True)
 class Apply:
-    function: str  # One of + - * /, pow, abs, floor, sqrt, exp, ln, log10, sin, cos and tan.
+    function: str  # One of OPERATORS, pow, abs, floor, sqrt, exp, ln, log10, sin, cos and tan.
     arguments: tuple[Operand, ...]
 
 

@@ -15,6 +15,7 @@ from ..tree import Node, Tree, view
 from .logic import (
     ALWAYS,
     NEVER,
+    OPERATORS,
     Among,
     Apply,
     Cascade,
@@ -25,6 +26,7 @@ from .logic import (
     Missing,
     Operand,
     Test,
+    all_of,
 )
 from .routes import Routes
 from .terms import translator
@@ -242,7 +244,13 @@ class _Document:
         if isinstance(operand, Column):
             return _element("FieldRef", field=self._field(operand))
         if isinstance(operand, Apply):
-            return _apply(operand.function, *map(self._expression, operand.arguments))
+            result = _apply(operand.function, *map(self._expression, operand.arguments))
+            result.set("invalidValueTreatment", "asMissing")  # NaN, as from Inf - Inf.
+            if operand.function in OPERATORS:
+                return result
+            # Only the operators pass a missing value on. Given one, a function fails.
+            given = all_of(Missing(part, False) for part in operand.arguments if not isinstance(part, float))
+            return _apply("if", self._truth(given), result)
         if not isinstance(operand, Choice):
             return _constant(operand)
         rest: list[Element] = []

@@ -13,8 +13,8 @@ from ..rlang.factors import spell
 from ..rlang.operators import MOMENTS
 from ..rlang.vectors import LEVELLED, SECONDS_PER_DAY
 from ..tree import Tree, view
-from .languages import OPERATORS, Language, decimal
-from .logic import NEVER, Among, Apply, Cascade, Choice, Column, Compare, Missing, Operand
+from .languages import Language, decimal
+from .logic import NEVER, OPERATORS, Among, Apply, Cascade, Choice, Column, Compare, Missing, Operand
 from .routes import Routes
 from .terms import translator
 

@@ -6,6 +6,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from string import ascii_letters
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -90,7 +91,7 @@ def rpart_rules(
 
     leaves, fitted = _fitted(tree, _extra(tree, extra), digits, response_name or tree.terms.response.name)
     paths = [{c.variable.name: c for c in tree.conditions(leaf)} for leaf in leaves]
-    names = _shortened([variable.name for variable in tree.terms.predictors], varlen)
+    names = shortened([variable.name for variable in tree.terms.predictors], varlen)
     shown = {v.name: (v, name) for v, name in zip(tree.terms.predictors, names, strict=True)}
     blocks = []
     for variable, name in map(shown.__getitem__, _variable_order(tree, paths, varorder)):
@@ -177,7 +178,13 @@ def _variable_order(tree: Tree, paths: list[dict[str, Condition]], first: Any) -
     return [name for name in dict.fromkeys(leading + by_use) if name in uses]
 
 
-def _shortened(names: Sequence[str], length: int) -> list[str]:
+def level_letters(count: int) -> list[str]:
+    """What R shows for levels when `faclen` is 1."""
+    return [ascii_letters[min(code, len(ascii_letters) - 1)] for code in range(count)]
+
+
+def shortened(names: Sequence[str], length: int) -> list[str]:
+    """Names abbreviated to `length` or, if it is negative, truncated as far as keeps them apart."""
     if length >= 0:
         return abbreviate(names, length) if length else list(names)
     length = -length
@@ -189,11 +196,8 @@ def _shortened(names: Sequence[str], length: int) -> list[str]:
 def _level_cells(
     variable: Variable, name: str, conditions: list[Condition | None], words: _Words, clip: bool, faclen: int
 ) -> Block:
-    letters = [
-        chr(ord("a") + code) if code < 26 else chr(ord("A") + min(code - 26, 25))
-        for code in range(len(variable.levels))
-    ]
-    levels, separator = (letters, "") if faclen == 1 else (_shortened(variable.levels, faclen), words.facsep)
+    levels = level_letters(len(variable.levels)) if faclen == 1 else shortened(variable.levels, faclen)
+    separator = "" if faclen == 1 else words.facsep
 
     def cells(condition: Condition) -> tuple[str, str, str]:
         if variable.has_levels:

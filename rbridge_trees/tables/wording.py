@@ -35,7 +35,7 @@ def _describe_interval(variable: Variable, interval: Interval) -> str:
     name = variable.name
     if variable.kind == "logical":
         return f"{name} is {spell(interval.bounded_below)}"
-    low, high = _show(variable, interval.low), _show(variable, interval.high)
+    low, high = show_cut(variable, interval.low), show_cut(variable, interval.high)
     if interval.bounded_below and interval.bounded_above:
         return f"{name} in {'[' if interval.has_low else '('}{low}, {high}{']' if interval.has_high else ')'}"
     if interval.bounded_below:
@@ -45,7 +45,8 @@ def _describe_interval(variable: Variable, interval: Interval) -> str:
     return f"{name} is not missing"
 
 
-def _show(variable: Variable, cut: float) -> str:
+def show_cut(variable: Variable, cut: float) -> str:
+    """A cut to four digits, or as a date or time in UTC."""
     if variable.kind in ("date", "time"):
         try:
             return spell(_EPOCH + dt.timedelta(**{"days" if variable.kind == "date" else "seconds": cut}))

@@ -54,7 +54,9 @@ def test_pandas_rules(name):
             chosen_rules(name, 3, "pandas")
         return
     rules, rows, expected = chosen_rules(name, 3, "pandas")
-    assert [rows.query(rule).index.tolist() for rule in rules] == expected
+    if pd.__version__ < "3" and any("back\\slash" in rule or "o'q" in rule for rule in rules):
+        pytest.skip("pandas 2 cannot query a column whose name holds a quote or a backslash.")
+    assert [rows.query(rule, engine="python").index.tolist() for rule in rules] == expected
 
 
 @pytest.mark.live_r
