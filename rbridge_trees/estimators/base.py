@@ -74,8 +74,8 @@ class TreeEstimator(BaseEstimator):
         self.n_features_in_ = len(table.names)
         if self._from_table and not (isinstance(X, pd.DataFrame) and X.columns.inferred_type != "string"):
             self.feature_names_in_ = np.array(as_table(X).names, object)
-        else:
-            vars(self).pop("feature_names_in_", None)
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
         return self
 
     def _fitted_tree(self) -> Tree:

@@ -62,7 +62,7 @@ def confusion_matrix(
         raise ValueError(f"dnn must hold two titles, for the rows and the columns, not {dnn!r}.")
     if reference is None:
         classes, counts = _given_table(data)
-        dnn = [data.index.name, data.columns.name] if isinstance(data, pd.DataFrame) else ["", ""]
+        dnn = [str(axis.name or "") for axis in data.axes] if isinstance(data, pd.DataFrame) else ["", ""]
     else:
         classes, counts = cross_table(*paired(data=data, reference=reference))
     if len(counts) < 2 or not counts.any():
