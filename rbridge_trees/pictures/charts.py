@@ -122,8 +122,7 @@ def plot_meanvar(
     ax = chart_axes(ax, xlab, ylab)
     ax.plot(table["x"], table["y"], "o", ms=_marker_size(table), color=COLOURS[0])
     if len(table) <= _MOST_MARKED:
-        for mean, variance, label in table.itertuples(index=False):
-            ax.annotate(str(label), (mean, variance), xytext=(4, 4), textcoords="offset points")
+        _number_points(ax, table)
     ax.set(**{f"{axis}scale": "log" for axis in log})
     ax.margins(0.1)
     return ax
@@ -175,6 +174,9 @@ def plot_gains(gains: Gains, type: str = "gains", *, main: str | None = None, ax
         ax.yaxis.set_major_formatter(PercentFormatter())
     else:
         ax.plot(table["cum_pct_n"], table["cum_lift"], "o-", label=label, **curve)
+    if not drawn and len(table) <= _MOST_TICKS:
+        _number_points(ax, table[["cum_pct_n", "cum_pct_resp" if type == "gains" else "cum_lift", "node"]])
+        ax.margins(y=0.08)
     if not drawn:
         ax.plot((0, 100), (0, 100) if type == "gains" else (1, 1), label="random", zorder=1, **_REFERENCE)
     ax.xaxis.set_major_formatter(PercentFormatter())
@@ -200,6 +202,11 @@ def _error_bars(ax: Axes, places: Any, table: pd.DataFrame) -> None:
     ax.plot(places, table["xerror"], "o-", ms=_marker_size(table), color=COLOURS[0])
     low, high = table["xerror"] - table["xstd"], table["xerror"] + table["xstd"]
     ax.vlines(places, low, high, color=COLOURS[0], linewidth=1, alpha=0.6)
+
+
+def _number_points(ax: Axes, points: pd.DataFrame) -> None:
+    for x, y, node in points.itertuples(index=False):
+        ax.annotate(str(node), (x, y), xytext=(0, 5), textcoords="offset points", ha="center", size="small")
 
 
 def _marker_size(table: pd.DataFrame) -> float:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from typing import Any
 
 import matplotlib
@@ -15,7 +16,7 @@ from .cards import printable
 from .colours import WHITE, colour
 from .layout import Scene, lay_out
 from .options import Options, read_options
-from .shapes import Box, Font, Label, text_width
+from .shapes import PLAIN, Box, Font, Label, text_width
 from .style import AS_TYPED, GREY, line_style, new_axes, resize_sheet
 
 _POINTS_PER_INCH = 72
@@ -179,7 +180,11 @@ def _frame(ax: Axes, scene: Scene, options: Options) -> None:
 
     assert ax.figure
     room_x, room_y = (pixels * _POINTS_PER_INCH / ax.figure.dpi for pixels in ax.bbox.size)
-    spread = max(min(room_x / scene.width, room_y / scene.height) / (_MOST_MAGNIFIED * zoom), 1)
+    fitting = min(room_x / scene.width, room_y / scene.height)
+    if fitting * PLAIN.size < 1:  # matplotlib has no smaller text.
+        advice = "Give it a larger Axes or none, or draw its top with max_depth=."
+        warnings.warn(f"The tree is too large for its Axes, so text will overlap. {advice}", stacklevel=4)
+    spread = max(fitting / (_MOST_MAGNIFIED * zoom), 1)
     spare_x, spare_y = (spread - 1) * scene.width / 2, (spread - 1) * scene.height / 2
     ax.set(xlim=(-spare_x, scene.width + spare_x), ylim=(scene.height + spare_y, -spare_y), aspect="equal")
     ax.set_axis_off()

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 import rbridge_trees as rt
-from rbridge_trees.pictures import charts
 from rbridge_trees.pictures.style import new_axes, to_svg
 from tests.support.pictures import awkward_tree, drawn, penguin_tree, penguins, texts
 
@@ -37,12 +36,12 @@ def test_corrected_errors_are_drawn_and_named():
 def test_rsq_and_meanvar_draw_the_numbers_that_they_return(capsys):
     fit, ax = penguin_tree("body_mass"), new_axes(None, pyplot=False)
     figure = ax.figure
-    table = charts.rsq_rpart(fit, ax=ax)
+    table = rt.rsq_rpart(fit, ax=ax)
     assert "Root node error" in capsys.readouterr().out
     assert [list(line.get_ydata()) for line in figure.axes[0].lines] == table.iloc[:, 1:3].T.values.tolist()
 
     ax = new_axes(None, pyplot=False)
-    table = charts.meanvar(fit, log="xy", ax=ax)
+    table = rt.meanvar(fit, log="xy", ax=ax)
     assert np.array_equal(ax.lines[0].get_xydata(), table[["x", "y"]])
     assert (texts(ax), ax.get_yscale()) == (["4", "5", "6", "7"], "log")
 
@@ -63,6 +62,7 @@ def test_gains_and_lift():
     gains = rt.gains(penguin_tree("sex"))
     ax = drawn(rt.plot, gains)
     assert np.array_equal(ax.lines[0].get_xydata()[1:], gains.table[["cum_pct_n", "cum_pct_resp"]])
+    assert texts(ax) == [str(node) for node in gains.table["node"]]
     rt.gains(penguin_tree("sex"), penguins().dropna()[::2]).plot(ax=ax)
     assert texts(ax.get_legend()) == ["training rows", "random", "new rows"]
     assert list(drawn(gains.plot, "lift").lines[0].get_ydata()) == list(gains.table["cum_lift"])

@@ -68,6 +68,11 @@ def test_a_root_draws_at_an_ordinary_size(engine, response):
     assert max(text.get_fontsize() for text in ax.texts) < 14
 
 
+def test_an_axes_too_small_for_any_text_is_warned_of():
+    with pytest.warns(UserWarning, match="too large for its Axes"):
+        penguin_tree().plot(ax=Figure(figsize=(0.4, 0.4)).add_subplot())
+
+
 def test_depth_shows_the_fall_in_risk_unless_uniform():
     def drops(**options):
         tops = [
