@@ -143,7 +143,8 @@ class Pandas(Language):
                 f"({name}.fillna('NaT').to_numpy('M8[us]').astype('float') / {ticks:.0f} + {nan_if_missing})"
             )
         if operand.kind in LEVELLED:
-            return f"{name}.astype('string')" if operand.kind == "character" else name
+            # Not astype, which spells the interval (1, 2] as (1.0, 2.0] once a value is missing.
+            return f"{name}.map('{{}}'.format, na_action='ignore')" if operand.kind == "character" else name
         return f"{name}.astype('float')"
 
 

@@ -94,3 +94,10 @@ def test_unknown_nodes_and_formats_are_named():
         rt.chaid_rules(fit, [1, 2, "a"])
     with pytest.raises(ValueError, match="format must be one of"):
         rt.chaid_rules(fit, format="xml")
+
+
+def test_pandas_rules_match_categories_that_are_not_text():
+    table = pd.DataFrame({"bin": pd.cut([1, 2, float("nan")] * 40, [0, 1, 2]), "x": 0, "y": [1.0, 5, 9] * 40})
+    fit = rt.chaid("y ~ .", table, min_parent=10, min_child=5)
+    selected = [table.query(rule)["y"].tolist() for rule in rt.rules(fit, format="pandas")["rule"]]
+    assert selected == [[1] * 40, [5] * 40, [9] * 40]
