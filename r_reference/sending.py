@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rbridge_trees.cart.fit import RpartFit
+from rbridge_trees.cart.records import NO_CHILD
 from rbridge_trees.chaidr.fit import ChaidFit
 from rbridge_trees.chaidr.records import Predictor, Split
 from rbridge_trees.files.atomic import atomic_path
@@ -50,6 +51,8 @@ def as_party(fit: RpartFit | ChaidFit, data: Any, weights: Any = None, freq: Any
         raise TypeError("freq is for a fit from chaid(). An rpart fit has only weights.")
     rows = training_rows(fit, data, weights=weights, freq=freq)
     if isinstance(fit, RpartFit):
+        # A party has no place for a row that `usesurrogate` left in an inner node.
+        rows = rows.take(fit.structure.nodes["left"][rows.where] == NO_CHILD)
         code = "library(rpart); keep(partykit::as.party(rebuild_rpart(parts)))"
         return run_r(code, parts=_rpart_parts(fit, rows))
     return run_r("library(partykit); keep(chaid_party(parts))", parts=_chaid_parts(fit, rows))
@@ -89,7 +92,7 @@ def _in_r(model: RpartFit | RObject) -> RObject:
 
 def _rpart_parts(fit: RpartFit, rows: TrainingRows | None) -> dict[str, Any]:
     nodes, values, _, _ = fit.structure
-    terms, training, importance = fit.terms, fit.training, fit.variable_importance
+    terms, training = fit.terms, fit.training
     frame = {
         name: column.tolist() if name == "var" else column.to_numpy() for name, column in fit.frame.items()
     }
@@ -103,13 +106,13 @@ def _rpart_parts(fit: RpartFit, rows: TrainingRows | None) -> dict[str, Any]:
         "split_variables": fit.splits.index.tolist(),
         "csplit": None if fit.csplit is None else fit.csplit.to_numpy(),
         "cptable": fit.cp_rows,
-        "importance": {"names": importance.index.tolist(), "values": importance.to_numpy()},
+        "importance": fit.variable_importance.to_dict(),
         "method": fit.method,
         "parms": None if fit.method == "user" else fit.parms,
         "control": dict(fit.control),
         "classes": terms.response.levels if fit.method == "class" else None,
         "where": None if where is None else where + 1,
-        "y": training.y if training and len(training.where) == nodes["n"][0] else None,
+        "y": training.y if training and where is training.where else None,
         "n_dropped": fit.n_dropped,
         "model": rows and {"response": rows.response, "columns": rows.columns, "weights": rows.weights},
     }

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,7 @@ from rbridge_trees.rlang.parser import parse
 from rbridge_trees.rlang.table import Table, as_table
 from rbridge_trees.rlang.terms import Variable
 from rbridge_trees.rlang.vectors import Vector
-from rbridge_trees.tree import view
+from rbridge_trees.tree import Tree, view
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,12 @@ class TrainingRows:
     columns: list[Vector]  # The predictors.
     weights: NDArray[np.float64] | None  # An rpart fit's weights, or a chaid fit's frequencies.
     where: NDArray[np.int32]
+
+    def take(self, rows: NDArray[Any]) -> TrainingRows:
+        response, columns = ([column.take(rows) for column in part] for part in (self.response, self.columns))
+        return TrainingRows(
+            response, columns, None if self.weights is None else self.weights[rows], self.where[rows]
+        )
 
 
 def training_rows(fit: Any, data: Any, weights: Any = None, freq: Any = None) -> TrainingRows:
@@ -36,37 +42,49 @@ def training_rows(fit: Any, data: Any, weights: Any = None, freq: Any = None) ->
         for name, given in (("weights", weights), ("freq", freq))
     )
     usable = ~np.any([column.missing() for column in response], axis=0)
-    usable &= ~np.all([column.missing() for column in columns], axis=0)
     if tree.engine == "chaid":
         freq = None if freq is None else np.rint(freq)
         for values in (weights, freq):
             usable &= True if values is None else values > 0
         weights = freq
-    expected = tree.nodes[0].rows
-    rows = next((rows for rows in _candidates(fit, table, usable, columns) if len(rows) == expected), None)
-    if rows is None:
-        raise ValueError(
-            f"The fit was grown on {expected} rows, but data has {usable.sum()} that it could use. "
-            "Give the training rows, with the same weights and frequencies."
-        )
-    columns = [column.take(rows) for column in columns]
-    positions = tree.positions(_rows_of(table, rows, tree.columns))[1]
-    chosen = None if weights is None else weights[rows]
-    return TrainingRows([column.take(rows) for column in response], columns, chosen, positions)
+    gaps = np.sum([column.missing() for column in columns], axis=0)
+    complete = (gaps == 0) & np.all([np.isfinite(column.values) for column in columns], axis=0)
+    complete &= True if weights is None else weights > 0
+    whole = TrainingRows(response, columns, weights, np.zeros(table.n_rows, np.int32))
+    for rows in _candidates(fit, table, usable, gaps):
+        if (
+            len(rows) == tree.nodes[0].rows
+            and (where := _ends(tree, table, rows, complete[rows])) is not None
+        ):
+            return replace(whole.take(rows), where=where)
+    raise ValueError(
+        f"data does not hold the {tree.nodes[0].rows} rows on which the fit was grown. "
+        "Give just those, with the same weights and frequencies."
+    )
 
 
-def _candidates(fit: Any, table: Table, usable: NDArray[np.bool_], columns: list[Vector]) -> Iterator[Any]:
-    """The rows that the engines keep by default, those that `subset` kept, and those that `na_omit` keeps."""
-    yield np.flatnonzero(usable)
+def _candidates(fit: Any, table: Table, usable: NDArray[np.bool_], gaps: NDArray[Any]) -> Iterator[Any]:
+    """The rows that each `na_action` keeps, and those that the fit names, as after `subset`."""
+    predictors = len(fit.terms.predictors)
+    for most_gaps in (predictors - 1, predictors, 0):
+        yield np.flatnonzero(usable & (gaps <= most_gaps))
     if fit.training and table.index.is_unique:
         rows = table.index.get_indexer(fit.training.index)
         if (rows >= 0).all() and usable[rows].all():
             yield rows
-    yield np.flatnonzero(usable & ~np.any([column.missing() for column in columns], axis=0))
 
 
-def _rows_of(table: Table, rows: NDArray[np.intp], names: tuple[str, ...]) -> Table:
-    return Table(names, table.index[rows], lambda at: table.vector(names[at]).take(rows))
+def _ends(tree: Tree, table: Table, rows: NDArray[np.intp], complete: NDArray[np.bool_]) -> Any:
+    """Each row's node, or None if the fit shows that these are not its rows.
+
+    Only complete, finite rows with weight can tell: growth and prediction may route the others differently.
+    """
+    names, training = tree.columns, tree.fit.training
+    ends = tree.positions(Table(names, table.index[rows], lambda at: table.vector(names[at]).take(rows)))[1]
+    if training and (ends == training.where)[complete].all():
+        return training.where
+    counts = np.bincount(ends[complete], minlength=len(tree.nodes))
+    return ends if all(counts[leaf.position] <= leaf.rows for leaf in tree.leaves) else None
 
 
 def _response(variable: Variable, table: Table) -> list[Vector]:

@@ -7,7 +7,8 @@ rebuild_rpart <- function(parts) {
   frame$yval2 <- parts$yval2
   if (parts$method == "class") colnames(frame$yval2) <- c(character(ncol(frame$yval2) - 1), "nodeprob")
   cptable <- parts$cptable
-  dimnames(cptable) <- list(seq_len(nrow(cptable)), c("CP", "nsplit", "rel error", "xerror", "xstd")[seq_len(ncol(cptable))])
+  headings <- c("CP", "nsplit", "rel error", "xerror", "xstd")
+  dimnames(cptable) <- list(seq_len(nrow(cptable)), headings[seq_len(ncol(cptable))])
   splits <- parts$splits
   dimnames(splits) <- list(parts$split_variables, c("count", "ncat", "improve", "index", "adj"))
   where <- parts$where
@@ -22,10 +23,10 @@ rebuild_rpart <- function(parts) {
     parms = if (parts$method == "class") parts$parms else unlist(parts$parms),
     control = parts$control,
     functions = method_functions(parts$method),
-    numresp = if (parts$method == "class") ncol(frame$yval2) %/% 2L + 1L else NCOL(frame$yval2 %or% 1),
+    numresp = if (parts$method == "class") ncol(frame$yval2) %/% 2L + 1L else max(NCOL(frame$yval2), 1L),
     splits = if (nrow(splits)) splits,
     csplit = parts$csplit,
-    variable.importance = if (length(parts$importance$names)) stats::setNames(parts$importance$values, parts$importance$names),
+    variable.importance = unlist(parts$importance),
     model = if (!is.null(parts$model)) rebuild_model_frame(parts$model, terms, parts$terms$names),
     y = if (parts$method == "class" && !is.null(parts$y)) as.integer(parts$y) else parts$y,
     ordered = stats::setNames(parts$terms$classes[-1] == "ordered", predictors),
@@ -34,8 +35,6 @@ rebuild_rpart <- function(parts) {
   )
   structure(without_nulls(fit), xlevels = parts$terms$levels, ylevels = parts$classes, class = "rpart")
 }
-
-`%or%` <- function(value, otherwise) if (is.null(value)) otherwise else value
 
 rebuild_terms <- function(parts) {
   written <- lapply(parts$written, str2lang)
@@ -51,9 +50,9 @@ rebuild_terms <- function(parts) {
 rebuild_model_frame <- function(model, terms, names) {
   response <- model$response
   is_survival <- is.call(terms[[2]]) && "Surv" %in% all.names(terms[[2]][[1]])
-  response <- if (is_survival) do.call(survival::Surv, response) else if (length(response) > 1) do.call(cbind, response) else response[[1]]
+  bind <- if (is_survival) survival::Surv else if (length(response) > 1) cbind else identity
   frame <- list2DF(stats::setNames(c(model$columns[1], model$columns), names))
-  frame[[1]] <- response
+  frame[[1]] <- do.call(bind, response)
   frame[["(weights)"]] <- model$weights
   structure(frame, terms = terms)
 }
@@ -72,12 +71,14 @@ chaid_party <- function(parts) {
     nodes[[id]] <- if (is.null(node$kids)) {
       partykit::partynode(id)
     } else {
-      split <- partykit::partysplit(as.integer(node$column), index = as.integer(node$index), info = node$info[1:2])
+      index <- as.integer(node$index)
+      split <- partykit::partysplit(as.integer(node$column), index = index, info = node$info[1:2])
       partykit::partynode(id, split, nodes[node$kids], info = node$info)
     }
   }
-  fitted <- list(parts$where, data[[1]], parts$weights %or% rep(1L, nrow(data)))
+  fitted <- list(parts$where, data[[1]], if (is.null(parts$weights)) rep(1L, nrow(data)) else parts$weights)
   names(fitted) <- c("(fitted)", "(response)", "(weights)")
   formula <- stats::as.formula(call("~", as.name(parts$names[1]), quote(.)), globalenv())
-  partykit::as.constparty(partykit::party(nodes[[1]], data, list2DF(fitted), stats::terms(formula, data = data)))
+  terms <- stats::terms(formula, data = data)
+  partykit::as.constparty(partykit::party(nodes[[1]], data, list2DF(fitted), terms))
 }

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import math
+import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import Any, TypeVar, get_args
@@ -25,6 +26,7 @@ Control = TypeVar("Control")
 _METHODS = ("anova", "class", "poisson", "exp", "user")
 _FAULTS = ("asymmetric loss", "unrouted rows")
 _ROUNDING = 1e-6
+_MOST_SPREAD = math.sqrt(sys.float_info.max)
 
 
 def checked(fit: Fit) -> Fit:
@@ -96,6 +98,7 @@ def _check_splits(fit: RpartFit) -> None:
     by_level = levels >= 0
     suits = np.where(by_level, (ncat == levels) & (ncat > 1), np.abs(ncat) == 1)
     require(suits.all(), "a split does not suit its variable's type or levels")
+    require(not np.isnan(index).any(), "a split lacks its cut")
     rows = index[by_level]
     in_table = (rows >= 1) & (rows <= len(csplit)) & (rows == np.floor(rows))
     require(in_table.all() and (levels <= csplit.shape[1]).all(), "a split lacks its row of csplit")
@@ -210,7 +213,11 @@ def _check_chaid_node(node: Node, classes: set[str]) -> None:
         is_valid = len(node.dist) == len(classes) and node.prediction in classes and min(node.dist) >= 0
         is_valid = is_valid and math.isclose(sum(node.dist), node.W, rel_tol=_ROUNDING)
     else:
-        is_valid = len(node.dist) == 2 and node.prediction == node.dist[0]
+        is_valid = (
+            len(node.dist) == 2
+            and node.prediction == node.dist[0]
+            and not _MOST_SPREAD < abs(node.dist[1]) < math.inf
+        )
     require(is_valid, f"the prediction and distribution of node {node.id} do not agree with its response")
     reasons = (None,) if node.split else TERMINAL_REASONS
     require(node.terminal_reason in reasons, f"node {node.id} has a wrong reason for stopping")

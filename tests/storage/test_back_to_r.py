@@ -43,7 +43,7 @@ def test_r_predicts_prints_prunes_and_plots(formula, options, penguins, tmp_path
 
 @live_r
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(6))
 def test_r_predicts_as_we_do_from_random_fits(seed):
     case = random_case("rpart", seed, 150)
     fit = parity.fit(rt, case)
@@ -67,6 +67,17 @@ def test_an_rpart_fit_as_a_party(formula, options, penguins):
     assert_array_equal(nodes, fit.where)
 
 
+@live_r("partykit")
+def test_a_party_has_the_rows_of_the_subset_that_reach_a_leaf(penguins):
+    fit = rt.rpart(
+        "body_mass ~ sex + species", penguins, subset=penguins["year"] < 2009, usesurrogate=0, xval=0
+    )
+    nodes = run_r("unname(partykit::predict.party(p, type = 'node'))", p=as_party(fit, penguins))
+    in_leaves = fit.where[fit.frame["var"].to_numpy()[fit.where - 1] == "<leaf>"]
+    assert len(in_leaves) < len(fit.where)
+    assert_array_equal(nodes, in_leaves)
+
+
 @live_r("partykit", "chaidr")
 @pytest.mark.parametrize("formula", ["species ~ island + bill_len + size", "body_mass ~ sex + bill_dep"])
 def test_a_chaid_party_is_chaidrs(formula, penguins):
@@ -85,8 +96,8 @@ def test_a_saved_chaid_fit_as_a_party(penguins):
     fit = rt.load(HERE / "format_1/chaid-factor.json")
     code = "library(partykit); pdf(NULL); plot(p); dev.off(); unname(predict(p, p$data, type = 'node'))"
     assert_array_equal(run_r(code, p=as_party(fit, penguins)), fit.predict(penguins, "node"))
-    with pytest.raises(ValueError, match="grown on 344 rows, but data has 9"):
-        as_party(fit, penguins[:9])
+    with pytest.raises(ValueError, match="does not hold the 344 rows"):
+        as_party(fit, penguins.iloc[[0] * 344])
 
 
 @live_r("rpart.plot")

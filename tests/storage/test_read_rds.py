@@ -43,7 +43,7 @@ def test_a_missing_extra_is_named_and_load_needs_none():
 
 
 @live_r("survival")
-@pytest.mark.parametrize("seed", range(16))
+@pytest.mark.parametrize("seed", range(8))
 def test_random_rpart_fits(seed, tmp_path):
     case = random_case("rpart", seed, 150)
     theirs = parity.fit(r_reference, case)

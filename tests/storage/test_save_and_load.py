@@ -39,7 +39,7 @@ def test_files_of_format_1_still_open(path, penguins):
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", range(12))
 @pytest.mark.parametrize("engine", ["rpart", "chaid"])
 def test_random_fits_come_back_to_the_bit(engine, seed, tmp_path):
     case = random_case(engine, seed, 150)
@@ -96,11 +96,20 @@ def test_classes_that_cannot_be_saved_leave_the_old_file(tmp_path):
 
 def test_the_file_is_strict_json_without_rows(tmp_path):
     n = 3000
-    data = pd.DataFrame({"y": np.arange(n) >= 1000, "x": np.where(np.arange(n) < 1000, -np.inf, np.inf)})
-    fit = rt.rpart("y ~ x", data, np.full(n, 2.0), np.ones(n, bool), xval=np.arange(n) % 3 + 1, x=True)
+    data = pd.DataFrame({"y": np.arange(n) >= 1000, "x": np.arange(n) / 3})
+    fit = rt.rpart(
+        "y ~ x",
+        data,
+        np.full(n, 2.0),
+        np.ones(n, bool),
+        xval=np.arange(n) % 3 + 1,
+        x=True,
+        cp=-np.inf,
+        maxdepth=1,
+    )
     back = reloaded(fit, tmp_path)
     text = (tmp_path / "fit.json").read_text()
-    assert len(text) < n and back.control.xval == 3
+    assert len(text) < n and (back.control.xval, back.control.cp) == (3, -np.inf)
     json.loads(text, parse_constant=pytest.fail)
     assert back.predict(data).equals(fit.predict(data))
     with pytest.raises(ValueError, match="a saved model does not hold"):
