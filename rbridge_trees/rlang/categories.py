@@ -152,7 +152,7 @@ def _interval_names(edges: Floats, least_digits: int, closed_right: bool, closed
             break
     else:
         return [f"Range_{number}" for number in range(1, len(edges))]
-    shown = [" Inf" if text == "Inf" else text for text in shown]
+    shown = [" Inf" if text == "Inf" and shown[0] == "-Inf" else text for text in shown]
     names = [f"({a},{b}]" if closed_right else f"[{a},{b})" for a, b in itertools.pairwise(shown)]
     if closed_ends:
         end = 0 if closed_right else -1

@@ -88,6 +88,8 @@ class _Algebra:
 
     @functools.cached_property
     def dot(self) -> dict[str, Term]:
+        if "" in self.dot_columns:
+            raise ValueError("The data has a column with no name, perhaps row names. Drop it or name it.")
         terms = {term.source: term for term in (_term(Name(column)) for column in self.dot_columns)}
         self.mentioned.update(terms)
         return terms

@@ -134,3 +134,10 @@ def test_misuse(formula, arguments, message):
 def test_an_empty_table_is_refused():
     with pytest.raises(ValueError, match="no rows"):
         model_frame("y ~ k", DATA[:0])
+
+
+def test_a_column_with_no_name_is_refused_only_where_it_would_be_used():
+    data = {"": [1, 2], "y": [3, 4], "x": [5, 6]}
+    assert model_frame("y ~ x", data).n_rows == 2
+    with pytest.raises(ValueError, match="column with no name"):
+        model_frame("y ~ .", data)
