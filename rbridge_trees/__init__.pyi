@@ -69,3 +69,5 @@ from .pictures.interactive import rpart_plotly as rpart_plotly
 from .pictures.tree_plot import fancy_rpart_plot as fancy_rpart_plot
 from .pictures.tree_plot import prp as prp
 from .pictures.tree_plot import rpart_plot as rpart_plot
+from .auditing.auditor import audit as audit
+from .auditing.report import Audit as Audit

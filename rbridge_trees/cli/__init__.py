@@ -8,22 +8,24 @@ from __future__ import annotations
 
 import argparse
 import os
+import sys
 import threading
 from collections.abc import Sequence
 
 from .. import __version__
-from . import export, fit, predict
+from . import audit, export, fit, predict
 from .parsing import Parser
 from .reporting import INTERRUPTED, PROGRAM, TERMINATED, reported
 
-COMMANDS = {"fit": fit, "predict": predict, "export": export}
+COMMANDS = {"fit": fit, "predict": predict, "export": export, "audit": audit}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command with these arguments, or with the process's own, and return its exit status."""
 
     def run() -> int:
-        args = _parser().parse_args(argv)
+        words = list(sys.argv[1:] if argv is None else argv)
+        args = _parser().parse_args(words, argparse.Namespace(argv=words))
         return COMMANDS[args.command].run(args)
 
     status = reported(run)
@@ -35,7 +37,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _parser() -> argparse.ArgumentParser:
     parser = Parser(
         prog=PROGRAM,
-        description="Grow R's rpart and chaidr trees from a data file, score new rows, and export the model.",
+        description="Grow R's rpart and chaidr trees from a data file, score new rows, export and audit them.",
         epilog=f"`{PROGRAM} COMMAND --help` lists a command's options.",
     )
     parser.add_argument("--version", action="version", version=f"{PROGRAM} {__version__}")

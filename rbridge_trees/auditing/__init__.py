@@ -1,0 +1,4 @@
+"""The evidence that a Python tree is the R tree, and where it is fragile.
+
+`auditor` runs the stages. Each stage returns plain facts, which become the JSON file and fill the page.
+"""

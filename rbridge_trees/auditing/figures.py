@@ -1,0 +1,37 @@
+"""The page's pictures, each as an image that carries its own content."""
+
+from __future__ import annotations
+
+import base64
+
+from ..evaluation.holdout import Evaluation
+from ..pictures.cards import depth_within
+from ..pictures.charts import plot_importance, plotcp
+from ..pictures.style import to_svg
+from ..pictures.tree_plot import plot_tree
+from ..tree import view
+from .disclosure import Disclosure
+from .subject import Subject
+
+_MOST_LEAVES = 16  # As many as can be read across a printed page.
+_MOST_BYTES = 1_500_000
+
+
+def draw_figures(subject: Subject, disclosure: Disclosure, evaluation: Evaluation | None) -> dict[str, str]:
+    """Data URLs by name. As images they can run nothing, and their ids cannot clash."""
+    tree, drawn = view(disclosure.fit(subject.fit)), {}
+    above_lone_rows = (node.depth - 1 for node in tree.nodes if disclosure.hides(node))
+    depth = min([depth_within(tree, _MOST_LEAVES), *above_lone_rows])
+    if depth > 0 or (len(tree.nodes) == 1 and depth == 0):
+        drawn["tree"] = to_svg(plot_tree, tree, max_depth=depth, nn=True)
+    if tree.importance:
+        drawn["importance"] = to_svg(plot_importance, tree, 12)
+    if tree.engine == "rpart" and len(tree.fit.cp_rows) > 1 and "xerror" in tree.fit.cptable:
+        drawn["cp"] = to_svg(plotcp, tree.fit)
+    if evaluation is not None and evaluation.scores is not None:
+        drawn |= {kind: to_svg(evaluation.scores.plot, kind) for kind in ("roc", "ks")}
+    return {
+        name: "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()
+        for name, svg in drawn.items()
+        if len(svg) <= _MOST_BYTES
+    }

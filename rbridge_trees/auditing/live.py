@@ -1,0 +1,33 @@
+"""The reference from live R. Outside `r_reference`, only this module reaches for R."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any
+
+from ..rlang.table import Table
+
+
+@contextlib.contextmanager
+def fitting_in_r(engine: str, formula: str, table: Table, arguments: dict[str, Any]) -> Iterator[Future[Any]]:
+    """R's fit, which grows in R's own process while the block runs. Leaving early stops it."""
+    import r_reference
+
+    def fit() -> Any:
+        try:
+            return getattr(r_reference, engine)(formula, table, **arguments)
+        except r_reference.RUnavailable as error:
+            raise ImportError(f"{error} To audit without R, give a model that R saved: --r-model.") from None
+        except r_reference.RError as error:
+            raise ValueError(f"R could not fit this model, so there is nothing to compare. {error}") from None
+
+    pool = ThreadPoolExecutor(1)
+    future = pool.submit(fit)
+    try:
+        yield future
+    finally:
+        if not future.done():
+            r_reference.stop_r()
+        pool.shutdown(wait=False)

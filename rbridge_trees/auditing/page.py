@@ -1,0 +1,56 @@
+"""The facts as a page and as a few lines of text. The wording is in templates/."""
+
+from __future__ import annotations
+
+import functools
+from typing import Any
+
+import jinja2
+
+from ..pictures.cards import printable
+from .subject import Facts
+
+_MOST_CHARACTERS = 400
+
+
+def render(facts: Facts, figures: dict[str, str]) -> str:
+    return _templates(escaping=True).get_template("page.html").render(facts, figures=figures)
+
+
+def summary(facts: Facts) -> str:
+    return _templates(escaping=False).get_template("summary.txt").render(facts).strip()
+
+
+@functools.cache
+def _templates(escaping: bool) -> jinja2.Environment:
+    """Escaping goes by the output, not by the template's name, since both outputs use words.txt."""
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__),
+        autoescape=escaping,
+        undefined=jinja2.StrictUndefined,
+        finalize=lambda value: printable(value) if type(value) is str else value,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters |= {"shown": _shown, "percent": "{:.1%}".format, "counted": _counted}
+    return templates
+
+
+def _shown(value: Any, digits: int = 6) -> str:
+    """Any of the facts' values, cut short if it is very long."""
+    if value is None:
+        return "none"
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, int):
+        return f"{value:,}"
+    if isinstance(value, float):
+        return f"{value:.{digits}g}"
+    if isinstance(value, list):
+        separator = "; " if value and isinstance(value[0], list) else ", "
+        value = separator.join(_shown(item, digits) for item in value) or "none"
+    return value if len(value) <= _MOST_CHARACTERS else value[:_MOST_CHARACTERS] + "…"
+
+
+def _counted(count: int, singular: str, plural: str = "") -> str:
+    return f"{count:,} {singular if count == 1 else plural or singular + 's'}"

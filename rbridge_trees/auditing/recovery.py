@@ -1,0 +1,199 @@
+"""Recovering from a saved model the call that grew it. What the file does not record is asked for."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ..cart.fit import RpartFit
+from ..cart.incomplete import action_name
+from ..rlang.deparse import quote_name
+from ..rlang.evaluate import PREDEFINED, evaluate_vector
+from ..rlang.factors import as_factor
+from ..rlang.formula import Formula, expand_formula
+from ..rlang.new_data import UNKNOWN, encode
+from ..rlang.operators import MOMENTS
+from ..rlang.parser import parse, parse_expression
+from ..rlang.syntax import columns_in
+from ..rlang.table import Table
+from ..rlang.terms import Variable
+from ..rlang.vectors import Vector, recode
+from ..storage.calls import call_arguments, without_rows
+from .subject import columns_read
+
+_PER_ROW = {"rpart": ("weights", "subset"), "chaid": ("weights", "freq")}
+_NO_EFFECT = ("n_jobs", "x", "y", "model")
+_SPELLINGS = {"gini": 1, "information": 2, "deviance": 1, "sqrt": 2}
+
+
+@dataclass
+class Call:
+    """A call of either engine, and what a reader should know of how it was arrived at."""
+
+    engine: str
+    formula: str
+    table: Table
+    arguments: dict[str, Any]
+    notes: list[str] = field(default_factory=list)
+
+
+def engine_of(saved: Any) -> str:
+    return "rpart" if isinstance(saved, RpartFit) else "chaid"
+
+
+def per_row_code(saved: Any) -> dict[str, str]:
+    """The R code that gave the weights, frequencies and subset, with `data$w` written as `w`."""
+    written = call_arguments(saved.call)
+    prefix = rf"(?<![\w.]){re.escape(written.get('data', 'data'))}\$"
+    given = (name for name in _PER_ROW[engine_of(saved)] if written.get(name, "NULL") != "NULL")
+    return {name: re.sub(prefix, "", written[name]) for name in given}
+
+
+def columns_mentioned(saved: Any) -> list[str]:
+    """The names, besides those of its terms, that the refit may look for in the data."""
+    names: list[str] = []
+    for code in (saved.terms.formula, *per_row_code(saved).values()):
+        with contextlib.suppress(ValueError):
+            names += columns_in(parse(code))
+    return [name for name in names if name != "." and name not in PREDEFINED]
+
+
+def recovered_call(saved: Any, formula: str, table: Table, given: dict[str, Any]) -> Call:
+    """The saved model's own call on this table. `given` fills its gaps, and must not contradict it."""
+    call = Call(engine_of(saved), formula, table, _recorded_arguments(saved))
+    _take_formula(call, saved)
+    _take_arguments(call, saved, {name: value for name, value in given.items() if value is not None})
+    _take_columns(call, saved)
+    return call
+
+
+def _take_formula(call: Call, saved: Any) -> None:
+    terms, claimed = saved.terms, expand_formula(call.formula, call.table.names)
+    spelled = f"{terms.response.source} ~ {' + '.join(variable.source for variable in terms.predictors)}"
+    ours, theirs = _names(claimed), [terms.response.name, *(variable.name for variable in terms.predictors)]
+    same_terms = (
+        ours[0] == theirs[0] and set(ours) == set(theirs) and len(claimed.offsets) == len(terms.offsets)
+    )
+    if not same_terms and claimed.text != terms.formula:
+        also = f", that is, {spelled}" if spelled != terms.formula else ""
+        raise ValueError(
+            f"The formula {claimed.text} contradicts the saved model, whose formula is {terms.formula}{also}. "
+            "Give that formula, or another model."
+        )
+    if extra := [name for name in ours if name not in theirs]:
+        call.notes.append(
+            f"In this data the formula's dot also covers {', '.join(extra)}, which the saved model "
+            "does not have. The refit uses the saved model's predictors."
+        )
+    elif same_terms and ours != theirs:
+        call.notes.append("The refit takes the predictors in the saved model's order, which breaks ties.")
+    # An rpart formula's `- x` bears on which rows are dropped. chaidr ignores it, and keeps x.
+    call.formula = terms.formula if call.engine == "rpart" else spelled
+
+
+def _names(formula: Formula) -> list[str]:
+    return [term.name for term in (formula.response, *formula.predictors)]
+
+
+def _recorded_arguments(saved: Any) -> dict[str, Any]:
+    recorded = {"method": saved.method, "control": saved.control}
+    if not isinstance(saved, RpartFit):
+        return recorded | {"costs": saved.costs, "y_scores": saved.response.scores}
+    return recorded | {"parms": saved.parms, "cost": saved.cost}
+
+
+def _take_arguments(call: Call, saved: Any, given: dict[str, Any]) -> None:
+    written, code, arguments = call_arguments(saved.call), per_row_code(saved), call.arguments
+    if call.engine == "rpart":
+        if written.get("cost", "NULL") != "NULL" and saved.cost is None:
+            code["cost"] = written["cost"]
+        if "na.action" in written:
+            code["na_action"] = written["na.action"]
+    for name, source in code.items():
+        if name in given:
+            arguments[name] = given.pop(name)
+            call.notes.append(
+                f"The saved call has {_argument(name, source)}; its value was given for the audit."
+            )
+        else:
+            arguments[name] = _evaluated(name, source, call.table)
+            call.notes.append(f"The refit takes {_argument(name, source)} from the saved call.")
+    arguments |= {name: given.pop(name) for name in _NO_EFFECT if name in given}
+    given |= dict(given.pop("control", {}))
+    recorded = {**dict(saved.control), "na_action": "na_rpart", **arguments}
+    for name, value in given.items():
+        if not _agrees(value, recorded.get(name)):
+            raise ValueError(
+                f"{name} differs from what the saved model records. Leave it out: the refit uses the model's own."
+            )
+
+
+def _argument(name: str, source: str) -> str:
+    return without_rows(f"({name.replace('_', '.')} = {source})")[1:-1][:200]
+
+
+def _evaluated(name: str, source: str, table: Table) -> Any:
+    with contextlib.suppress(ValueError, TypeError):
+        if name == "na_action":
+            return action_name(source.rpartition("::")[2].strip('"'), "")
+        if name != "cost":
+            vector = evaluate_vector(parse_expression(source), table)
+            if len(vector) == table.n_rows or (name == "subset" and vector.kind != "logical"):
+                return vector
+    raise ValueError(
+        f"The saved model was grown with {_argument(name, source)}, which cannot be worked out from the file "
+        f"and the data. Give it as --{name.replace('_', '-')} (in Python, {name}=)."
+    )
+
+
+def _agrees(given: Any, recorded: Any) -> bool:
+    if isinstance(given, dict) and isinstance(recorded, dict):
+        return all(_agrees(value, recorded.get(name)) for name, value in given.items())
+    if isinstance(given, str):
+        return recorded in (given, _SPELLINGS.get(given, given))
+    return recorded is not None and np.array_equal(given, recorded)
+
+
+def _take_columns(call: Call, saved: Any) -> None:
+    """Only the model's columns, in its order, so that a dot means what it meant in R."""
+    source, terms = call.table, saved.terms
+    variables = {v.name: v for v in (*terms.predictors, terms.response) if v.source == quote_name(v.name)}
+    typed = {
+        name: vector
+        for name, variable in variables.items()
+        if (vector := _retyped(variable, source)) is not None
+    }
+    if typed:
+        call.notes.append(
+            f"Types or level order were taken from the saved model for {', '.join(typed)}: "
+            "the data declares none."
+        )
+    for name in _PER_ROW[call.engine]:
+        if isinstance(column := call.arguments.get(name), str):
+            call.arguments[name] = source.vector(column)
+    names = [name for name in dict.fromkeys([*variables, *columns_in(parse(call.formula))]) if name in source]
+    vectors = {name: source.vector(name) for name in columns_read(terms) if name in source}
+    # Of a `- x` column only the missing cells matter, so it may hold anything.
+    blanks = Table(names, source.index, lambda at: np.where(source.missing(names[at]), np.nan, 1.0))
+    call.table = blanks.with_vectors(vectors | typed)
+
+
+def _retyped(variable: Variable, table: Table) -> Vector | None:
+    """The column as R held it, if it is plain text or numbers. A declared factor is left as it is."""
+    vector = table.vector(variable.name)
+    if vector.kind == variable.kind or vector.kind in ("factor", "ordered"):
+        return None
+    if not variable.has_levels and not (variable.kind in MOMENTS and vector.kind in MOMENTS):
+        return None
+    (values,) = encode([variable], table, unknown="mark")
+    levels = variable.levels
+    if variable.has_levels and (strange := values == UNKNOWN).any():
+        others = as_factor(vector.take(strange)).without_unused_levels()
+        values = values.copy()
+        values[strange] = recode(others.values, list(range(len(levels), len(levels) + len(others.levels))))
+        return Vector(variable.kind, values, levels + others.levels, levels + others.levels)
+    return Vector(variable.kind, values, levels, variable.labels or levels)

@@ -1,0 +1,88 @@
+"""What `audit` returns, and its two files."""
+
+from __future__ import annotations
+
+import json
+import math
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..files.atomic import atomic_path
+from .subject import Facts
+
+FILE_NAMES = ("audit.html", "audit.json")
+
+Folder = str | os.PathLike[str]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Audit:
+    """An audit's result. It is true if the models match, and prints as a short summary."""
+
+    facts: Facts  # The content of audit.json.
+    _figures: Callable[[], dict[str, str]]
+
+    @property
+    def matches(self) -> bool:
+        return self.facts["verdict"]["matches"]
+
+    @cached_property
+    def html(self) -> str:
+        """The content of audit.html."""
+        from .page import render
+
+        return render(self.facts, self._figures())
+
+    def write(self, out: Folder, *, overwrite: bool = False) -> tuple[Path, Path]:
+        """Put audit.html and audit.json in the folder `out`, which is made if need be, and return their paths."""
+        texts = self.html, json.dumps(self.facts, indent=1, allow_nan=False) + "\n"
+        page, record = report_paths(out, overwrite)
+        page.parent.mkdir(parents=True, exist_ok=True)
+        # Neither draft takes its place until both are whole.
+        with atomic_path(page) as page_draft, atomic_path(record) as record_draft:
+            for draft, text in zip((page_draft, record_draft), texts, strict=True):
+                draft.write_text(text, encoding="utf-8", errors="backslashreplace")
+        return page, record
+
+    def __bool__(self) -> bool:
+        return self.matches
+
+    def __repr__(self) -> str:
+        from .page import summary
+
+        return summary(self.facts)
+
+
+def report_paths(out: Folder, overwrite: bool) -> tuple[Path, Path]:
+    """The two files, or an error if they cannot or may not be written."""
+    folder = Path(out).expanduser()
+    existing = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
+    if not existing.is_dir():
+        raise ValueError(f"The report needs a folder, but {existing} is not one.")
+    if not os.access(existing, os.W_OK):
+        raise ValueError(f"The folder {existing} cannot be written to. Choose another.")
+    page, record = (folder / name for name in FILE_NAMES)
+    for path in (page, record):
+        if os.path.lexists(path) and not (overwrite and path.is_file()):
+            way_out = "" if overwrite else ", or give --overwrite (in Python, overwrite=True)"
+            raise ValueError(f"{path} already exists. Choose another folder{way_out}.")
+    return page, record
+
+
+def plain(value: Any) -> Any:
+    """The value in JSON's own types. Numbers that JSON lacks become R's words for them."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(plain, value))
+    if isinstance(value, float) and not math.isfinite(value):
+        return "NaN" if math.isnan(value) else "Inf" if value > 0 else "-Inf"
+    return value if isinstance(value, str | int | float | None) else str(value)

@@ -1,0 +1,112 @@
+"""Compare a tree with R's, find where it is fragile, and write the evidence.
+
+By default R fits the same call. With --r-model no R is needed: the refit takes the saved model's own
+settings. The exit status is 0 if the two match, 1 if they differ, and 2 if the audit could not run.
+
+examples:
+  rbridge-trees audit penguins.csv 'species ~ .' --out report
+  rbridge-trees audit loans.csv 'bad ~ .' --r-model fit.rds --seed 1 --holdout later.csv --out report
+"""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import shlex
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from . import data_options, model_options
+from .paths import check_output, file_path
+from .reporting import PROGRAM
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MISMATCH = 1
+_TYPED_BY_MODEL = (
+    "The data file was read with the saved model's column types and level order, except where an option or "
+    "the file itself declares them."
+)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s DATA FORMULA --out DIR [options]"
+    parser.add_argument("data", metavar="DATA", help=data_options.DATA_HELP)
+    parser.add_argument("formula", metavar="FORMULA", help="an R formula in quotes, such as 'y ~ . - id'")
+    add = parser.add_argument_group("audit").add_argument
+    add("-o", "--out", type=file_path, required=True, metavar="DIR", help="for audit.html and audit.json")
+    add("--r-model", metavar="FILE", help="compare with this .rds or .RData file instead of live R")
+    add("--object", metavar="NAME", help="which model, if an .RData file holds several")
+    add("--holdout", metavar="FILE", help="other rows, on which to measure the model")
+    add("--positive", metavar="CLASS", help="the class for AUC, KS and gains (default: the second of two)")
+    add("--show-rows", action="store_true", help="let the report show individual rows")
+    add("--overwrite", action="store_true", help="replace a report that is already in DIR")
+    model_options.add_model_options(parser)
+    parser.set_defaults(engine=None)  # Left out, it is the saved model's.
+    data_options.add_type_options(parser)
+    data_options.add_file_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from ..auditing.auditor import Request, run_audit
+    from ..auditing.provenance import file_facts
+    from ..auditing.recovery import engine_of
+    from ..auditing.report import report_paths
+    from ..auditing.saved import open_saved
+
+    inputs = {role: name for role, name in (("data", args.data), ("holdout", args.holdout)) if name}
+    for path in report_paths(args.out, args.overwrite):
+        if path.exists():
+            check_output(path, *inputs.values(), *filter(None, [args.r_model]))
+    saved = None if args.r_model is None else open_saved(args.r_model, args.object)
+    args.engine = args.engine or (engine_of(saved.fit) if saved else "rpart")
+    model_options.check_engine(args)
+    data = _read_data(args, saved and saved.fit)
+    arguments = model_options.model_arguments(args, data)
+    arguments.pop("seed", None)
+    request = Request(
+        formula=args.formula,
+        data=data,
+        engine=args.engine,
+        arguments=arguments,
+        saved=saved,
+        holdout=_read_holdout(args, data, saved and saved.fit) if args.holdout else None,
+        seed=args.seed,
+        positive=args.positive,
+        show_rows=args.show_rows,
+        command=shlex.join([PROGRAM, *args.argv]),
+        files={role: file_facts(name) for role, name in inputs.items()},
+        notes=(_TYPED_BY_MODEL,) if saved else (),
+    )
+    result = run_audit(request, draw=True)
+    page, record = result.write(args.out, overwrite=args.overwrite)
+    print(result, f"Wrote {page} and {record}.", sep="\n")
+    return 0 if result.matches else MISMATCH
+
+
+def _read_data(args: argparse.Namespace, saved: Any) -> pd.DataFrame:
+    """With a saved model, in its types, and with the columns that its weights and subset came from."""
+    from ..auditing.recovery import columns_mentioned
+    from ..files.needs import model_needs
+
+    named = model_options.columns_named(args)
+    if saved is None:
+        return data_options.read_training_data(args, named)
+    known = model_needs([*saved.terms.predictors, saved.terms.response])
+    if others := [name for name in columns_mentioned(saved) if name not in known]:
+        # They may have been variables of R's rather than columns. The audit then asks for them.
+        with contextlib.suppress(ValueError):
+            return data_options.read_training_data(args, named + others, known)
+    return data_options.read_training_data(args, named, known)
+
+
+def _read_holdout(args: argparse.Namespace, data: pd.DataFrame, saved: Any) -> pd.DataFrame:
+    """In the training data's types."""
+    from ..files.needs import model_needs
+    from ..files.reading import read_columns
+    from ..rlang.model_frame import model_frame
+
+    terms = (saved or model_frame(args.formula, data)).terms
+    known = model_needs([*terms.predictors, terms.response])
+    return read_columns(args.holdout, replace(data_options.dialect(args), rows=None), {}, lambda names: known)
