@@ -55,19 +55,21 @@ class Stream:
 
     def array(self, dtype: Any, length: int) -> NDArray[Any]:
         stored = np.dtype(dtype).newbyteorder(self._byte_order)
-        self.spend(length * stored.itemsize)
-        values = np.empty(length, dtype)
-        cells = values.view(np.uint8).data
-        for start in range(0, len(cells), _PIECE):  # In pieces, or the unpacker holds a second copy.
-            piece = cells[start : start + _PIECE]
-            require(self.file.readinto(piece) == len(piece), _ENDS_EARLY)
+        values = np.frombuffer(self._take(length * stored.itemsize), dtype)
         return values if stored.isnative else values.byteswap(inplace=True)
 
     def string(self, length: int) -> bytes:
-        self.spend(length)
-        text = self.file.read(length)
-        require(len(text) == length, _ENDS_EARLY)
-        return text
+        return bytes(self._take(length))
+
+    def _take(self, size: int) -> bytearray:
+        """In pieces, so that a false length costs no memory."""
+        self.spend(size)
+        taken = bytearray()
+        while len(taken) < size:
+            piece = self.file.read(min(size - len(taken), _PIECE))
+            require(piece, _ENDS_EARLY)
+            taken += piece
+        return taken
 
     def flagged_strings(self, count: int) -> Iterator[tuple[int, bytes | None]]:
         """Each element of a character vector: its flags, and its bytes or None for NA."""
