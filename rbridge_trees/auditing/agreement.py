@@ -38,7 +38,7 @@ def compare_everywhere(
     sections = {name: section for name, section in whole.sections.items() if name != "predictions"}
     if why_no_xerror:
         sections["xerror"] = Section("xerror", not_compared=why_no_xerror)
-    differences = list(whole.differences)
+    differences = [_located(difference, ours) for difference in whole.differences]
     for rows, table in tables.items():
         name = f"predictions on {rows}"
         try:
@@ -53,6 +53,18 @@ def compare_everywhere(
     return Comparison(whole.engine, tuple(differences), sections)
 
 
+def _located(found: Difference, fit: Any) -> Difference:
+    """A moved chaid cut is a moved break of a bin. It belongs to the first node that cuts there."""
+    if not found.field.startswith("breaks of ") or not found.item:
+        return found
+    name, code = found.field.removeprefix("breaks of "), int(found.item.removeprefix("bin "))
+    for node in fit.nodes:
+        groups = node.split.groups if node.split and node.split.var == name else ()
+        if any(code in group and code + 1 not in group for group in groups):
+            return replace(found, node=node.id)
+    return found
+
+
 def _reads_alike(ours: Any, theirs: Any) -> bool:
     return [v.levels for v in ours.terms.predictors] == [v.levels for v in theirs.terms.predictors]
 
@@ -63,7 +75,8 @@ def joined(first: Comparison, second: Comparison) -> Comparison:
 
 def agreement_facts(comparison: Comparison, subject: Subject, theirs: Any, disclosure: Disclosure) -> Facts:
     shown: dict[str, Difference] = {}
-    for difference in map(disclosure.difference, comparison.differences):
+    listed = (d for d in comparison.differences if disclosure.rows or not _is_of_a_prediction(d))
+    for difference in map(disclosure.difference, listed):
         shown.setdefault(repr(difference), difference)  # Withheld rows of one node read alike.
         if len(shown) == MOST_DIFFERENCES:
             break
@@ -84,6 +97,10 @@ def agreement_facts(comparison: Comparison, subject: Subject, theirs: Any, discl
         }
         facts["cp_rows_in_all"] = max(map(len, tables.values()))
     return facts
+
+
+def _is_of_a_prediction(found: Difference) -> bool:
+    return found.item.startswith("row ") and found.section.startswith(("predictions", "where"))
 
 
 def difference_facts(found: Difference) -> Facts:

@@ -10,17 +10,19 @@ from typing import Any
 
 from ..comparison.report import Comparison
 from ..rlang.arguments import match_arg
+from ..rlang.deparse import deparse
+from ..rlang.parser import parse
 from ..rlang.table import Table
 from . import provenance
 from .agreement import agreement_facts, compare_everywhere, difference_facts, joined
 from .causes import likely_cause
 from .disclosure import Disclosure
-from .faults import r_faults
+from .faults import given_to_chaidr, r_faults
 from .live import fitting_in_r
 from .outcomes import holdout_facts, model_facts
 from .probes import probe_rows
 from .progress import Progress
-from .recovery import Call, engine_of, recovered_call
+from .recovery import Call, engine_of, recovered_call, refit
 from .report import Audit, Folder, plain, report_paths
 from .resampling import resample
 from .saved import SavedModel, compare_record, cut_back_like, open_saved
@@ -106,7 +108,7 @@ def audit(
 
 def run_audit(request: Request, draw: bool) -> Audit:
     """All that needs no reference is done while R fits. With `draw`, that includes the pictures."""
-    saved, progress = request.saved and request.saved.fit, Progress(stages=6)
+    saved, progress = request.saved and request.saved.fit, Progress(stages=5 if request.saved else 6)
     call = _call(request)
     seed = next(
         seed for seed in (request.seed, getattr(saved, "seed", None), DEFAULT_SEED) if seed is not None
@@ -128,7 +130,8 @@ def run_audit(request: Request, draw: bool) -> Audit:
             progress.begin(stage)
 
         begin("Fitting in Python" if saved else "Fitting in Python and in R")
-        fit, cut_back = cut_back_like(saved, ENGINES[call.engine](call.formula, call.table, **call.arguments))
+        whole = refit(call) if saved else ENGINES[call.engine](call.formula, call.table, **call.arguments)
+        fit, cut_back = cut_back_like(saved, whole)
         subject = Subject(fit, call.formula, call.table, call.arguments)
         disclosure = Disclosure(subject, request.show_rows)
         outcomes, evaluation = (
@@ -145,18 +148,19 @@ def run_audit(request: Request, draw: bool) -> Audit:
         figures = functools.cache(functools.partial(_figures, subject, disclosure, evaluation))
         if draw:
             figures()
-        begin("Opening the reference" if saved else "Waiting for R")
-        theirs = saved if r_fit is None else r_fit.result()
+        if not saved:
+            begin("Waiting for R")
+        theirs: Any = saved if r_fit is None else r_fit.result()
 
     progress.begin("Comparing")
     tables = {"training rows": subject.training, "probe rows": probes.table}
     tables |= {} if holdout is None else {"holdout rows": holdout}
     comparison = compare_everywhere(fit, theirs, tables, _why_no_xerror(request))
     if request.saved:
-        comparison = joined(comparison, compare_record(subject, saved, request.saved.contradiction))
+        comparison = joined(comparison, compare_record(subject, saved))
     facts = {
         "format": FORMAT,
-        "formula": fit.terms.formula if call.engine == "rpart" or not saved else saved.terms.formula,
+        "formula": deparse(parse(request.formula)),
         "verdict": _verdict(comparison, subject, saved, fragility, disclosure),
         "comparison": agreement_facts(comparison, subject, theirs, disclosure) | {"probes": probes.facts},
         "fragility": fragility,
@@ -190,7 +194,11 @@ def _why_no_xerror(request: Request) -> str | None:
     saved = request.saved and request.saved.fit
     if not saved or engine_of(saved) != "rpart" or "xerror" not in saved.cptable:
         return None
-    if request.seed is None and saved.seed is None and isinstance(saved.control.xval, int):
+    if not isinstance(saved.control.xval, int):
+        return None
+    if "xval = xval" in saved.call and saved.training is None:  # As `save` writes it.
+        return "the file does not hold the folds that it was given"
+    if request.seed is None and saved.seed is None:
         return "the file does not record its seed, and none was given"
     return None
 
@@ -215,7 +223,7 @@ def _provenance(
         "seed_given": request.seed is not None,
         "shows_rows": request.show_rows,
         "identifying_columns": disclosure.identifiers,
-        "notes": [*request.notes, *call.notes],
+        "notes": [*request.notes, *call.notes, *([] if request.saved else given_to_chaidr(subject))],
         "command": request.command,
     }
 

@@ -33,7 +33,7 @@ def _causes(
     if all(difference.section == "xerror" for difference in found):
         yield (
             "seed",
-            "Only the cross-validation differs, so the folds were drawn differently. The seed must be the one "
+            "Only the cross-validation differs, so the folds were different. The seed must be the one "
             "given to set.seed() straight before rpart(), with no random numbers drawn between.",
         )
     for fault in (fault for fault in fragility["r_faults"] if fault["changes_fit"]):
@@ -41,7 +41,7 @@ def _causes(
     if _is_tie(first, found, fragility["ties"]):
         yield (
             "tie",
-            f"Two splits tie at node {first.node}, so rounding chooses between them. Another order of rows or "
+            f"Two splits tie at node {first.node}, so rounding decides. Another order of rows or "
             "columns, another kind of processor, or digits lost in a text file can tip it.",
         )
     if saved is None:
@@ -72,18 +72,16 @@ def _of_columns(record: list[Difference]) -> Iterator[tuple[str, str]]:
         elif kind == "levels" and set(found.a) == set(found.b):
             yield (
                 "level order",
-                f"The levels of {name} are declared in another order than R's, which can change ties, sides and "
+                f"The levels of {name} are not in R's order, which can change ties, sides and "
                 "class numbers. Declare R's order, or leave the column as text for the audit to take it.",
             )
         elif kind == "levels":
             extra, lacking = len(set(found.a) - set(found.b)), len(set(found.b) - set(found.a))
             yield (
                 "levels",
-                f"{name} has other levels than in R: {extra} only in the data, and {lacking} only in the model. "
+                f"{name} has other levels than in R: {extra} only in the data, {lacking} only in R. "
                 "Look for changed spellings, and for blank cells, which R's read.csv keeps as a level.",
             )
-        elif kind == "the file":
-            yield "edited model", f"The file contradicts itself, as none that R wrote does: {found.b}."
 
 
 def _a(type_name: str) -> str:
@@ -108,7 +106,7 @@ def _of_rows(record: list[Difference], subject: Subject, saved: Any) -> Iterator
             nodes = list(dict.fromkeys(str(other.node) for other in record if other.field == found.field))
             yield (
                 "changed data",
-                f"The file holds each row's {found.field}, and the data's differs from it in rows that end in "
+                f"The file holds each row's {found.field}, and the data differs in rows of the model's "
                 f"node{'s' * (len(nodes) > 1)} {', '.join(nodes[:10])}{' and others' * (len(nodes) > 10)}.",
             )
 

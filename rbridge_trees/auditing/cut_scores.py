@@ -92,4 +92,6 @@ class CutScores:
     def _mean(self, totals: Floats) -> float:
         """rpart sends the group with the lower mean, rate or mean class number to the left."""
         sums = totals[1:]
-        return sums @ np.arange(len(sums)) / sums.sum() if self._fit.method == "class" else sums[1] / sums[0]
+        if self._fit.method == "class":
+            return float(sums @ np.arange(len(sums)) / sums.sum())
+        return float(sums[1] / sums[0])

@@ -75,12 +75,13 @@ def _of_rpart(subject: Subject, saved: Any) -> Iterator[Facts]:
             "xpred_rpart gives the same predictions for the same folds.",
         )
     written = call_arguments(saved.call) if saved is not None else {}
-    if "control" in written and (loose := [name for name in RpartControl.__slots__ if name in written]):
+    loose = [name for name in RpartControl.__slots__ if name in written and name != "xval"]
+    if loose and "control" in written:
+        used = ", ".join(f"{name} = {control[name]}" for name in loose)
         yield _fault(
             "Settings beside control",
-            f"The saved call gives {', '.join(loose)} beside control, and R let control overrule that.",
-            f"The model was grown with {', '.join(f'{name} = {control[name]}' for name in loose if name != 'xval')}"
-            ", as the options below record.",
+            f"The saved call gives {', '.join(loose)} beside control, which overrules loose settings.",
+            f"The model was grown with {used}.",
         )
 
 
@@ -106,20 +107,22 @@ def _of_chaid(subject: Subject, formula: str, saved: Any) -> Iterator[Facts]:
         if kept or saved is None:
             yield _fault(
                 "A removed term",
-                f"chaidr ignores the minus sign, and keeps {', '.join(kept or removed)} among its predictors.",
-                "The saved model has that predictor, and so the refit has too. To drop it, drop the column in R."
+                f"chaidr ignores the minus sign, and keeps {', '.join(kept or removed)} as a predictor.",
+                "The saved model has it, and so the refit has too. To be rid of it, drop the column in R."
                 if kept
                 else "It is left out here, and R was given the data without it.",
             )
-    if misprinted := [
-        n for n in tree.nodes if fit.costs and n.probabilities[n.class_index] < max(n.probabilities)
-    ]:
-        node = misprinted[0]
+    costed = [node for node in tree.nodes if fit.costs]
+    shares = [
+        (node.id, node.probabilities[node.class_index or 0], max(node.probabilities)) for node in costed
+    ]
+    if misprinted := [(id, own, largest) for id, own, largest in shares if own < largest]:
+        id, own, largest = misprinted[0]
         yield _fault(
             "Shares printed with costs",
-            f"print() shows the largest class's share beside the predicted class's name, in {len(misprinted)} "
-            f"of {len(tree.nodes)} nodes: {max(node.probabilities):.1%} in node {node.id}.",
-            f"The predicted class's share in node {node.id} is {node.probabilities[node.class_index]:.1%}.",
+            "print() shows the largest class's share beside the predicted class's name, "
+            f"in {len(misprinted)} of {len(tree.nodes)} nodes: {largest:.1%} in node {id}.",
+            f"The predicted class's share in node {id} is {own:.1%}.",
         )
     gapped = [
         node.id
@@ -141,13 +144,15 @@ def _of_chaid(subject: Subject, formula: str, saved: Any) -> Iterator[Facts]:
             "The two are kept apart.",
             changes_fit=True,
         )
-    offered = (subject.offered.terms.response, *subject.offered.terms.predictors)
-    refused = [v.name for v in offered if v.kind in ("character", "logical", "date", "time")]
-    computed = [v.name for v in offered[1:] if v.source != quote_name(v.name)]
-    if saved is None and (refused or computed):
-        yield _fault(
-            "Columns that chaidr refuses",
-            "chaidr stops at text, booleans and dates, and cannot predict from computed terms: "
-            f"here, {', '.join(dict.fromkeys(refused + computed))}.",
-            "R was given the equivalent factors, numbers and columns.",
-        )
+
+
+def given_to_chaidr(subject: Subject) -> list[str]:
+    """A note on the columns that live chaidr would have refused as they are, if there are any."""
+    response, predictors = subject.offered.terms.response, subject.offered.terms.predictors
+    refused = [v.name for v in (response, *predictors) if v.kind in ("character", "logical", "date", "time")]
+    refused += [v.name for v in predictors if v.source != quote_name(v.name) and v.name not in refused]
+    note = (
+        "chaidr refuses text, booleans and dates, and cannot predict from computed terms. "
+        f"It was given the equivalent factors, numbers and columns for {', '.join(refused)}."
+    )
+    return [note] if refused and subject.engine == "chaid" else []

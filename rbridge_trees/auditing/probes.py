@@ -21,7 +21,7 @@ from ..rlang.table import Table
 from ..rlang.terms import Variable
 from ..rlang.vectors import Vector
 from ..tree import Node, Rule
-from .subject import Facts, Subject
+from .subject import Facts, Positions, Subject
 
 MOST_CELLS = 2_000_000
 MOST_NODES = 2000
@@ -61,6 +61,7 @@ class _Maker:
         # A new number in the x of factor(x) would be a level that the model refuses.
         self._fixed = {name for v in predictors if v.has_levels for name in self._reads[v.name]}
         self._level_cells: dict[str, list[Cells]] = {}
+        self._orders: dict[str, Positions] = {}
         self.unreached: set[str] = set()
 
     def blank(self, variable: Variable) -> Cells:
@@ -126,8 +127,11 @@ class _Maker:
     def _either_side(self, variable: Variable, cut: float, is_free: bool) -> list[Cells]:
         """For a term such as log(x): the nearest rows on each side, and the crossing between them."""
         values = self._subject.columns[variable.name]
-        sides = np.where(values < cut, values, -np.inf), np.where(values >= cut, -values, -np.inf)
-        low, high = (self._cells_of(variable, int(side.argmax())) for side in sides)
+        if variable.name not in self._orders:
+            self._orders[variable.name] = values.argsort()
+        order = self._orders[variable.name]
+        above = int(np.searchsorted(values, cut, sorter=order))
+        low, high = (self._cells_of(variable, row) for row in order.take([above - 1, above], mode="clip"))
         kinds = {name: self._source.vector(name).kind for name in low}
         if not is_free or not set(kinds.values()) <= {"numeric", "integer", "date", "time"}:
             self.unreached.add(variable.name)

@@ -12,7 +12,7 @@ import numpy as np
 from ..cart.fit import RpartFit
 from ..cart.incomplete import action_name
 from ..rlang.deparse import quote_name
-from ..rlang.evaluate import PREDEFINED, evaluate_vector
+from ..rlang.evaluate import PREDEFINED, evaluate_column, evaluate_vector
 from ..rlang.factors import as_factor
 from ..rlang.formula import Formula, expand_formula
 from ..rlang.new_data import UNKNOWN, encode
@@ -21,9 +21,9 @@ from ..rlang.parser import parse, parse_expression
 from ..rlang.syntax import columns_in
 from ..rlang.table import Table
 from ..rlang.terms import Variable
-from ..rlang.vectors import Vector, recode
+from ..rlang.vectors import Vector
 from ..storage.calls import call_arguments, without_rows
-from .subject import columns_read
+from .subject import ENGINES, columns_read
 
 _PER_ROW = {"rpart": ("weights", "subset"), "chaid": ("weights", "freq")}
 _NO_EFFECT = ("n_jobs", "x", "y", "model")
@@ -68,6 +68,8 @@ def recovered_call(saved: Any, formula: str, table: Table, given: dict[str, Any]
     _take_formula(call, saved)
     _take_arguments(call, saved, {name: value for name, value in given.items() if value is not None})
     _take_columns(call, saved)
+    if call.arguments.get("y_scores"):
+        _take_scores(call, saved)
     return call
 
 
@@ -78,10 +80,9 @@ def _take_formula(call: Call, saved: Any) -> None:
     same_terms = (
         ours[0] == theirs[0] and set(ours) == set(theirs) and len(claimed.offsets) == len(terms.offsets)
     )
-    if not same_terms and claimed.text != terms.formula:
-        also = f", that is, {spelled}" if spelled != terms.formula else ""
+    if not same_terms and claimed.text not in (terms.formula, call_arguments(saved.call).get("formula")):
         raise ValueError(
-            f"The formula {claimed.text} contradicts the saved model, whose formula is {terms.formula}{also}. "
+            f"The formula {claimed.text} contradicts the saved model's, which is {terms.formula}. "
             "Give that formula, or another model."
         )
     if extra := [name for name in ours if name not in theirs]:
@@ -128,7 +129,7 @@ def _take_arguments(call: Call, saved: Any, given: dict[str, Any]) -> None:
     for name, value in given.items():
         if not _agrees(value, recorded.get(name)):
             raise ValueError(
-                f"{name} differs from what the saved model records. Leave it out: the refit uses the model's own."
+                f"{name} differs from the saved model's. Leave it out: the refit uses the model's own."
             )
 
 
@@ -168,10 +169,7 @@ def _take_columns(call: Call, saved: Any) -> None:
         if (vector := _retyped(variable, source)) is not None
     }
     if typed:
-        call.notes.append(
-            f"Types or level order were taken from the saved model for {', '.join(typed)}: "
-            "the data declares none."
-        )
+        call.notes.append(f"Types or level order were taken from the saved model for {', '.join(typed)}.")
     for name in _PER_ROW[call.engine]:
         if isinstance(column := call.arguments.get(name), str):
             call.arguments[name] = source.vector(column)
@@ -183,17 +181,46 @@ def _take_columns(call: Call, saved: Any) -> None:
 
 
 def _retyped(variable: Variable, table: Table) -> Vector | None:
-    """The column as R held it, if it is plain text or numbers. A declared factor is left as it is."""
-    vector = table.vector(variable.name)
-    if vector.kind == variable.kind or vector.kind in ("factor", "ordered"):
+    """The column as R held it, if that differs. A factor that declares other levels is left as it is."""
+    vector, known = table.vector(variable.name), variable.levels
+    if not variable.has_levels:
+        differs = vector.kind != variable.kind and {vector.kind, variable.kind} <= set(MOMENTS)
+        return Vector(variable.kind, encode([variable], table, unknown="mark")[0]) if differs else None
+    is_declared = vector.kind in ("factor", "ordered") and variable.kind != "character"
+    if vector.levels == known and (is_declared or vector.kind == variable.kind):
         return None
-    if not variable.has_levels and not (variable.kind in MOMENTS and vector.kind in MOMENTS):
+    if is_declared and (vector.kind != variable.kind or vector.levels[: len(known)] != known):
         return None
-    (values,) = encode([variable], table, unknown="mark")
-    levels = variable.levels
-    if variable.has_levels and (strange := values == UNKNOWN).any():
-        others = as_factor(vector.take(strange)).without_unused_levels()
-        values = values.copy()
-        values[strange] = recode(others.values, list(range(len(levels), len(levels) + len(others.levels))))
-        return Vector(variable.kind, values, levels + others.levels, levels + others.levels)
-    return Vector(variable.kind, values, levels, variable.labels or levels)
+    (codes,) = encode([variable], table, unknown="mark")
+    strange = codes == UNKNOWN
+    if not strange.any():
+        return Vector(variable.kind, codes, known, variable.labels or known)
+    # R's column may have been text, whose levels are those of the rows that were not dropped.
+    others = as_factor(vector.take(strange)).without_unused_levels()
+    codes, levels = codes.copy(), known + others.levels
+    codes[strange] = others.values + len(known)
+    return Vector("ordered" if variable.kind == "ordered" else "character", codes, levels, levels)
+
+
+def _take_scores(call: Call, saved: Any) -> None:
+    """chaidr keeps the scores of the classes that occur, but a call needs one for every level."""
+    response = evaluate_column(parse_expression(saved.terms.response.source), call.table)
+    scores = dict(zip(saved.response.levels, saved.response.scores, strict=True))
+    places = [at for at, level in enumerate(response.levels) if level in scores]
+    call.arguments["y_scores"] = None
+    if response.kind == "ordered" and len(places) > 1:
+        known = [scores[response.levels[at]] for at in places]
+        call.arguments["y_scores"] = np.interp(range(len(response.levels)), places, known)
+
+
+def refit(call: Call) -> Any:
+    """Data with other classes than the model's is a mismatch, though the model's prior or costs refuse it."""
+    grow = ENGINES[call.engine]
+    try:
+        return grow(call.formula, call.table, **call.arguments)
+    except ValueError as error:
+        if not str(error).startswith(("parms['prior']", "parms['loss']", "costs")):
+            raise
+    call.arguments = {name: value for name, value in call.arguments.items() if name not in ("parms", "costs")}
+    call.notes.append("The saved prior, loss or costs do not suit the data's classes, and were left out.")
+    return grow(call.formula, call.table, **call.arguments)

@@ -40,7 +40,7 @@ class Audit:
         return render(self.facts, self._figures())
 
     def write(self, out: Folder, *, overwrite: bool = False) -> tuple[Path, Path]:
-        """Put audit.html and audit.json in the folder `out`, which is made if need be, and return their paths."""
+        """Put the two files in the folder `out`, which is made if need be, and return their paths."""
         texts = self.html, json.dumps(self.facts, indent=1, allow_nan=False) + "\n"
         page, record = report_paths(out, overwrite)
         page.parent.mkdir(parents=True, exist_ok=True)

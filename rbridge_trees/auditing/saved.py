@@ -26,18 +26,13 @@ RECORD = "record of the data"
 class SavedModel:
     fit: Any
     file: Facts
-    contradiction: str | None  # How the file disagrees with itself, if it does.
 
 
 def open_saved(path: str | os.PathLike[str], name: str | None) -> SavedModel:
-    """A file that an edit has left at odds with itself is still opened, so that the edit can be located."""
+    """A model that can be grown again from its data."""
     if not isinstance(path, str | os.PathLike):
         raise TypeError(f"r_model must be the path of a file that R saved, not a {type(path).__name__}.")
-    contradiction = None
-    try:
-        fit = open_model(path, name)
-    except ValueError as error:
-        fit, contradiction = open_model(path, name, strict=False), str(error.__context__)
+    fit = open_model(path, name)
     if fit.method == "user":
         raise ValueError("The saved model has a user-written method, whose functions cannot be run here.")
     if fit.terms.formula.startswith(".outcome ~"):
@@ -45,11 +40,11 @@ def open_saved(path: str | os.PathLike[str], name: str | None) -> SavedModel:
             "The saved model was grown by caret, on columns that caret prepared. "
             "Audit a model that rpart() grew on the data itself."
         )
-    return SavedModel(fit, file_facts(path), contradiction)
+    return SavedModel(fit, file_facts(path))
 
 
 def cut_back_like(saved: Any, whole: Any) -> tuple[Any, Facts]:
-    """The refit after the `prune` and `snip.rpart` that the saved model shows signs of, and what they were."""
+    """The refit after the `prune` and `snip.rpart` that the saved model has had, and what they were."""
     if not isinstance(saved, RpartFit):
         return whole, {}
     fit, done = whole, dict[str, Any]()
@@ -66,18 +61,16 @@ def cut_back_like(saved: Any, whole: Any) -> tuple[Any, Facts]:
     tossed = np.intersect1d(
         ours["number"][ours["left"] != NO_CHILD], theirs["number"][theirs["left"] == NO_CHILD]
     )
-    if len(tossed) and saved.cp_rows[-1, 1] == fit.cp_rows[-1, 1]:
+    if len(tossed) and saved.cp_rows[-1, 1] > np.count_nonzero(theirs["left"] != NO_CHILD):
         fit, done["snipped_nodes"] = snip_rpart(fit, tossed), tossed.tolist()
         if saved.snipped_importance is None:  # A later prune() works the importance out afresh.
             fit = replace(fit, snipped_importance=None)
     return fit, done
 
 
-def compare_record(subject: Subject, saved: Any, contradiction: str | None) -> Comparison:
+def compare_record(subject: Subject, saved: Any) -> Comparison:
     """What the file says of its data, against the data. A change can leave the tree as it was."""
     ledger, fit = Ledger(subject.engine, (RECORD,)), subject.fit
-    if contradiction:
-        ledger.check_one(RECORD, "the file", "holds together", contradiction)
     ours, theirs = ({v.name: v for v in (of.terms.response, *of.terms.predictors)} for of in (fit, saved))
     ledger.check_one(RECORD, "variables", tuple(ours), tuple(theirs))
     for name in (name for name in ours if name in theirs):
@@ -87,7 +80,7 @@ def compare_record(subject: Subject, saved: Any, contradiction: str | None) -> C
         ledger.check_one(RECORD, "number of rows", len(subject.rows), _rows(saved))
         and subject.engine == "rpart"
     ):
-        _compare_rows(ledger, subject, saved.training)
+        _compare_rows(ledger, subject, saved)
     return ledger.close()
 
 
@@ -102,11 +95,11 @@ def _rows(saved: Any) -> int:
     return int(saved.structure.nodes["n"][0]) if isinstance(saved, RpartFit) else saved.n
 
 
-def _compare_rows(ledger: Ledger, subject: Subject, theirs: Any) -> None:
+def _compare_rows(ledger: Ledger, subject: Subject, saved: RpartFit) -> None:
+    ours, theirs = subject.fit.training, saved.training
     if theirs is None:
         return
-    ours = subject.fit.training
-    places = of_rows(ours.index, subject.fit.structure.nodes["number"][ours.where])
+    places = of_rows(ours.index, saved.structure.nodes["number"][theirs.where])
     if theirs.y is not None and ours.y.shape == theirs.y.shape:
         ledger.check(RECORD, "training response", ours.y, theirs.y, places, AMOUNT)
     if theirs.weights is not None and ours.weights is not None:

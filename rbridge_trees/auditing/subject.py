@@ -99,6 +99,7 @@ class Subject:
         else:
             control_used = replace(fit.control, xval=0, **control)
             settings = {"control": control_used, "parms": given.get("parms"), "cost": fit.cost}
+            settings["na_action"] = "na_pass"
         grow = ENGINES[self.engine]
         return grow(formula, table, method=fit.method, n_jobs=given.get("n_jobs"), **per_row, **settings)
 

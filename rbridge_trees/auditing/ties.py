@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ..cart.records import NO_CHILD
 from ..chaidr.labels import group_label
 from ..rlang.table import Table
 from ..tables.wording import describe
@@ -79,8 +81,8 @@ def _fingerprints(tree: Tree, marks: NDArray[np.uint64]) -> list[int]:
     sums = np.zeros(len(tree.nodes), np.uint64)
     np.add.at(sums, tree.fit.training.where, marks)
     totals = sums.tolist()
-    for node in reversed(tree.nodes[1:]):
-        totals[node.parent] = (totals[node.parent] + totals[node.position]) % 2**64
+    for node in reversed(tree.nodes):
+        totals[node.position] = sum(totals[at] for at in (node.position, *node.children)) % 2**64
     return totals
 
 
@@ -90,9 +92,13 @@ def _in_words(fit: Any, position: int) -> str:
     if not isinstance(split, CartSplit):
         groups = (f"{{{group_label(fit.predictors[split.var], group)}}}" for group in split.groups)
         return f"{split.var}: {', '.join(groups)}"
-    rules = view(fit).nodes[position].split
-    assert rules is not None
-    return describe(rules.rules[0][0])
+    # A view of the whole tree would cost as much as the tree is large.
+    nodes, values, _, _ = fit.structure
+    family = [position, nodes["left"][position], nodes["right"][position]]
+    stump = nodes[family]
+    stump["left"], stump["right"] = (1, NO_CHILD, NO_CHILD), (2, NO_CHILD, NO_CHILD)
+    tree = view(replace(fit, structure=fit.structure._replace(nodes=stump, values=values[family])))
+    return describe(tree.conditions(tree.nodes[1])[0])
 
 
 class _Effects:
@@ -117,7 +123,7 @@ class _Effects:
         lacking = is_missing(subject.columns[name][rows]) | is_missing(
             subject.columns[node.split.variable.name][rows]
         )
-        facts = {
+        facts: Facts = {
             "variable": name,
             "split": _in_words(self._disclosure.fit(other), node.position),
             "score_gap": rival.gap,

@@ -1,0 +1,78 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import rbridge_trees as rt
+from rbridge_trees.auditing.probes import probe_rows
+from rbridge_trees.auditing.subject import Subject, numbered
+
+
+def clear_winners():
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame(rng.normal(size=(2000, 3)), columns=["a", "b", "noise"])
+    return data.assign(y=4 * (data["a"] > 0) + 2 * (data["b"] > 0) + rng.normal(size=2000))
+
+
+def ties_of(result):
+    return result.facts["fragility"]["ties"]
+
+
+@pytest.mark.parametrize("engine", ["rpart", "chaid"])
+def test_clear_winners_are_not_flagged(offline, engine):
+    fragility = offline("y ~ .", clear_winners(), engine).facts["fragility"]
+    assert fragility["ties"]["splits"] >= 3 and fragility["ties"]["nodes"] == []
+    chosen = {variable["name"]: variable for variable in fragility["resampling"]["variables"]}
+    assert chosen["a"]["at_root"] == chosen["b"]["chosen"] == fragility["resampling"]["resamples"] == 20
+
+
+@pytest.mark.parametrize(
+    ("engine", "arguments"), [("rpart", {"maxdepth": 1, "maxcompete": 0}), ("chaid", {"max_depth": 1})]
+)
+def test_a_twin_predictor_matters_only_for_new_rows(offline, engine, arguments):
+    data = clear_winners().assign(twin=lambda d: 2 * d["a"])
+    holdout = pd.DataFrame({"a": [-3, 3, 3], "twin": [6, -6, 6], "b": 0, "noise": 0, "y": [0, 1, 2]})
+    (tie,) = ties_of(offline("y ~ .", data, engine, {"holdout": holdout}, **arguments))["described"]
+    (rival,) = tie["rivals"]
+    assert (tie["node"], rival["variable"]) == (1, "twin")
+    assert (rival["predictions_changed"], rival["holdout_predictions_changed"]) == (0, 2)
+
+
+@pytest.mark.parametrize("method", ["anova", "class", "poisson"])
+@pytest.mark.parametrize("x", ["x", "ordered(x)"])
+def test_two_cuts_of_one_predictor_tie(offline, method, x):
+    data = pd.DataFrame({"x": np.repeat([1, 2, 3], [30, 20, 30]), "y": np.repeat([1, 0, 1], [30, 20, 30])})
+    data.loc[[0, 79], "y"] = 0
+    result = offline(f"y ~ {x}", data, audit={"show_rows": True}, method=method, maxdepth=1, cp=-1)
+    ((rival,),) = (tie["rivals"] for tie in ties_of(result)["described"])
+    assert rival["score_gap"] < 1e-12 and rival["rows_moved"] == 60
+    assert len(rival["row_numbers"]) == rival["predictions_changed"] == (0 if method == "class" else 60)
+
+
+def test_two_groupings_of_one_factor_tie(offline):
+    data = pd.DataFrame({"g": np.repeat(["low", "mid", "top"], 30), "y": np.repeat([0.1, 0.2, 0.3], 30)})
+    (tie,) = ties_of(offline("y ~ g", data, maxdepth=1))["described"]
+    assert {tie["split"], tie["rivals"][0]["split"]} == {"g in {low}", "g in {low, mid}"}
+    assert tie["rivals"][0]["predictions_changed"] == 30
+
+
+def test_the_correct_xerror_stands_beside_rs(offline, credit):
+    with pytest.warns(rt.CrossValidationWarning):
+        result = offline("Status ~ .", credit, parms={"loss": [[0, 5], [1, 0]]})
+    (fault,) = result.facts["fragility"]["r_faults"]
+    root = fault["table"][0]
+    assert root["correct xerror"] == pytest.approx(1) and root["xerror in R"] == pytest.approx(5)
+
+
+def test_probes_lie_on_and_beside_every_cut_and_reach_every_leaf(penguins):
+    formula, table = "species ~ log(bill_len) + flipper_len + island", numbered(penguins)
+    subject = Subject(rt.rpart(formula, table, xval=0), formula, table, {})
+    probes, splits = probe_rows(subject).table, subject.fit.splits
+    used = splits[splits["adj"] > 0], splits.iloc[:1]
+    for name, cut in pd.concat(used)["index"].items():
+        if name == "flipper_len":
+            assert {np.nextafter(cut, 0), cut, np.nextafter(cut, 999)} <= set(probes.vector(name).values)
+        elif name != "island":
+            gaps = np.log(probes.vector("bill_len").values) - cut
+            assert gaps[gaps < 0].max() > -1e-14 and gaps[gaps >= 0].min() < 1e-14
+    assert set(probes.vector("island").values) == {-1, 0, 1, 2}
+    assert {leaf.position for leaf in subject.tree.leaves} <= set(subject.tree.positions(probes)[1])

@@ -1,0 +1,135 @@
+import base64
+import json
+import re
+from html.parser import HTMLParser
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import rbridge_trees as rt
+from rbridge_trees.auditing import auditor, figures
+
+HOSTILE = "<script>alert('x')</script> & $a$ {{ 7 * 7 }}"
+
+
+def tags_of(page):
+    tags, parser = [], HTMLParser()
+    parser.handle_starttag = lambda tag, attributes: tags.append((tag, dict(attributes)))
+    parser.feed(page)
+    return tags
+
+
+def all_text(result):
+    """matplotlib writes a picture's labels into its comments."""
+    pictures = re.findall(r"base64,([^\"]+)", result.html)
+    return result.html + json.dumps(result.facts) + "".join(base64.b64decode(p).decode() for p in pictures)
+
+
+def test_the_page_is_self_contained_and_users_text_stays_text(credit, tmp_path):
+    data = credit.rename(columns={"Records": HOSTILE}).replace({"bad": HOSTILE, "yes": "<b>yes"})
+    rt.save(rt.rpart("Status ~ .", data, seed=1), tmp_path / "m.json")
+    changed = data.replace("<b>yes", "<i>yes")
+    result = rt.audit(
+        "Status ~ .", changed, r_model=tmp_path / "m.json", holdout=changed, out=tmp_path / "a" / "b"
+    )
+    page = (tmp_path / "a" / "b" / "audit.html").read_text(encoding="utf-8")
+    assert not result.matches and HOSTILE in str(result)
+    assert "&lt;script&gt;" in page and "<script" not in page and "<i>yes" not in page
+    links = [value for _, given in tags_of(page) for name, value in given.items() if name in ("src", "href")]
+    assert all(link.startswith(("#", "data:")) for link in links) and "url(" not in page
+    assert sum(link.startswith("data:image") for link in links) == 5
+    assert "not a sound model" in page and "no regulatory approval" in page
+    assert json.loads((tmp_path / "a" / "b" / "audit.json").read_text()) == result.facts
+
+
+@pytest.mark.parametrize(
+    ("engine", "arguments"),
+    [
+        ("rpart", {"minsplit": 2, "minbucket": 1}),
+        ("chaid", {"min_parent": 2, "min_child": 1, "bonferroni": False}),
+    ],
+)
+def test_no_row_shows_unless_asked(offline, engine, arguments):
+    names = [f"Client {k}" for k in range(40)]
+    y = np.r_[98765.0, np.repeat([1.0, 5000.0], [19, 20]) + np.arange(39) / 7]
+    data = pd.DataFrame({"name": names, "x": np.arange(40), "y": y}, index=names)
+    quiet, asked = (
+        offline("y ~ .", data, engine, {"show_rows": rows}, **arguments) for rows in (False, True)
+    )
+    assert "Client" in all_text(asked) and "Client" not in all_text(quiet)
+    assert engine == "chaid" or ("98765" in all_text(asked) and "98765" not in all_text(quiet))
+
+
+def test_a_report_is_not_overwritten_and_is_refused_before_the_work(offline, penguins, tmp_path, monkeypatch):
+    (tmp_path / "audit.json").write_text("mine")
+    with monkeypatch.context() as patch:
+        patch.setattr(auditor, "run_audit", None)
+        with pytest.raises(ValueError, match="already exists"):
+            rt.audit("species ~ .", penguins, out=tmp_path)
+        with pytest.raises(ValueError, match="needs a folder"):
+            rt.audit("species ~ .", penguins, out=tmp_path / "audit.json" / "below")
+    assert (tmp_path / "audit.json").read_text() == "mine"
+    offline("species ~ .", penguins, audit={"out": tmp_path, "overwrite": True})
+    assert json.loads((tmp_path / "audit.json").read_text())["verdict"]["matches"]
+
+
+def test_both_files_appear_or_neither(offline, penguins, tmp_path, monkeypatch):
+    result, write = offline("species ~ .", penguins), type(tmp_path).write_text
+
+    def full_disk(path, *arguments, **options):
+        if path.suffix == ".json":
+            raise OSError("No space left")
+        write(path, *arguments, **options)
+
+    monkeypatch.setattr(figures, "draw_figures", lambda *of: {})
+    monkeypatch.setattr(type(tmp_path), "write_text", full_disk)
+    with pytest.raises(OSError, match="No space"):
+        result.write(tmp_path / "report")
+    assert list((tmp_path / "report").iterdir()) == []
+
+
+def test_provenance(offline, penguins):
+    data = penguins.assign(late=penguins["year"] > 2007)
+    facts = offline("body_mass ~ sex + island", data, subset="late", na_action="na_omit", cp=0.02).facts[
+        "provenance"
+    ]
+    late = data[data["late"]]
+    unweighed, complete = late["body_mass"].isna().sum(), len(late.dropna(subset=["body_mass", "sex"]))
+    assert facts["rows"]["used"] == complete
+    assert list(facts["rows"]["dropped"].values()) == [
+        344 - len(late),
+        unweighed,
+        len(late) - unweighed - complete,
+    ]
+    changed = {option["name"]: option["default"] for option in facts["options"] if not option["is_default"]}
+    assert changed == {"cp": 0.01, "na_action": "na_rpart", "subset": None}
+    assert facts["columns"][2]["levels"] == ["Biscoe", "Dream", "Torgersen"]
+
+
+def test_the_hash_follows_the_values_and_not_their_container(offline, penguins):
+    tables = penguins, penguins.convert_dtypes().iloc[:, ::-1], penguins.replace(3750, 3751)
+    same, also_same, other = (
+        offline("body_mass ~ sex", t).facts["provenance"]["data_sha256"] for t in tables
+    )
+    assert same == also_same != other
+
+
+def test_the_holdouts_figures(offline, credit):
+    train, later = credit[:1000], credit[1000:]
+    holdout = offline("Status ~ .", train, audit={"holdout": later, "positive": "bad"}).facts["holdout"]
+    fit = rt.rpart("Status ~ .", train, xval=0)
+    counts = pd.crosstab(fit.predict(later, "class"), later["Status"])
+    assert holdout["confusion"]["predicted_by_observed"] == counts.to_numpy().tolist()
+    assert holdout["metrics"] == rt.evaluate(fit, later, "bad").metrics.to_dict()
+    assert sum(row["resp"] for row in holdout["gains"]) == (later["Status"] == "bad").sum()
+    t, h = (fit.predict(rows, "node").value_counts(normalize=True) for rows in (train, later))
+    assert holdout["stability"]["psi"] == pytest.approx(((h - t) * np.log(h / t)).sum(skipna=False))
+
+
+def test_a_huge_tree_gives_a_small_page_that_says_what_it_left_out(offline):
+    data = pd.DataFrame(np.random.default_rng(0).normal(size=(3000, 3)), columns=["y", "a", "b"])
+    result = offline("y ~ .", data, cp=0, minsplit=4, minbucket=2, xval=0)
+    leaves = result.facts["model"]["leaves"]
+    assert leaves > 1000 and len(result.html) < 700_000
+    assert f"60 of {leaves:,} here" in result.html and f"40 of the {leaves - 1:,} splits" in result.html

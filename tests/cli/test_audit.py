@@ -1,0 +1,52 @@
+import hashlib
+import json
+import shlex
+import sys
+
+import pytest
+
+AUDIT = ("audit", "penguins.csv", "species ~ . - year", "--out", "the report")
+
+
+def facts(folder):
+    return json.loads((folder / "the report" / "audit.json").read_text())
+
+
+@pytest.mark.live_r
+def test_it_audits_against_live_r_and_its_own_command_repeats_it(output, refusal, folder):
+    printed = output(*AUDIT, "--holdout", "penguins.csv", "--positive", "Gentoo", "--cp", "0.005")
+    first = facts(folder)
+    assert printed.startswith("The Python tree matches R's.") and first["holdout"]["positive"] == "Gentoo"
+    digest = hashlib.sha256((folder / "penguins.csv").read_bytes()).hexdigest()
+    assert first["provenance"]["files"]["data"]["sha256"] == digest
+    again = shlex.split(first["provenance"]["command"])[1:]
+    assert "--overwrite" in refusal(*again)
+    output(*again, "--overwrite")
+    assert facts(folder) | {"provenance": None} == first | {"provenance": None}
+
+
+@pytest.mark.parametrize("engine", ["rpart", "chaid"])
+def test_the_exit_status_gates_a_pipeline(command, output, refusal, penguins, folder, engine):
+    output("fit", *AUDIT[1:3], "--engine", engine, "--weights", "year", "--save", "model.json")
+    audit = (*AUDIT, "--r-model", "model.json", "--overwrite")
+    assert command(*audit).status == 0
+    penguins[5:].to_csv("penguins.csv", index=False)
+    result = command(*audit)
+    assert result.status == 1 and "First difference: node 1" in result.out
+    assert not facts(folder)["verdict"]["matches"]
+    assert "contradicts" in refusal("audit", "penguins.csv", "sex ~ .", *audit[3:])
+
+
+def test_bad_input_writes_nothing(output, refusal, folder):
+    output("fit", *AUDIT[1:3], "--save", "model.json")
+    (folder / "other.csv").write_text("a,b\n1,2\n")
+    assert "--out" in refusal(*AUDIT[:3])
+    assert "penguins.csv" in refusal(*AUDIT, "--r-model", "penguins.csv")
+    assert "other.csv has no column" in refusal(*AUDIT, "--r-model", "model.json", "--holdout", "other.csv")
+    assert not (folder / "the report").exists()
+
+
+def test_a_terminal_sees_progress(command, output, monkeypatch):
+    output("fit", *AUDIT[1:3], "--save", "model.json")
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    assert "[5/5]" in command(*AUDIT, "--r-model", "model.json").err
