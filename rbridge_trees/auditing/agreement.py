@@ -26,7 +26,7 @@ _CONTENTS = {
     "importance": "Each variable's importance",
     "where": "The node in which each training row ends",
     "test statistics": "Statistics, degrees of freedom, p values and Bonferroni factors",
-    "record of the data": "Types, levels, the number of rows, and any training values that the file holds",
+    "record of the data": "Types, levels, row count, and any training values in the file",
 }
 
 

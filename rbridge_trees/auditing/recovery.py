@@ -59,7 +59,11 @@ def columns_mentioned(saved: Any) -> list[str]:
     for code in (saved.terms.formula, *per_row_code(saved).values()):
         with contextlib.suppress(ValueError):
             names += columns_in(parse(code))
-    return [name for name in names if name != "." and name not in PREDEFINED]
+    return list(filter(_is_column, names))
+
+
+def _is_column(name: str) -> bool:
+    return name != "." and name not in PREDEFINED
 
 
 def recovered_call(saved: Any, formula: str, table: Table, given: dict[str, Any]) -> Call:
@@ -173,11 +177,19 @@ def _take_columns(call: Call, saved: Any) -> None:
     for name in _PER_ROW[call.engine]:
         if isinstance(column := call.arguments.get(name), str):
             call.arguments[name] = source.vector(column)
-    names = [name for name in dict.fromkeys([*variables, *columns_in(parse(call.formula))]) if name in source]
-    vectors = {name: source.vector(name) for name in columns_read(terms) if name in source}
-    # Of a `- x` column only the missing cells matter, so it may hold anything.
-    blanks = Table(names, source.index, lambda at: np.where(source.missing(names[at]), np.nan, 1.0))
-    call.table = blanks.with_vectors(vectors | typed)
+    mentioned = (name for name in columns_in(parse(call.formula)) if name in source or _is_column(name))
+    names = list(dict.fromkeys([*variables, *mentioned]))
+    vectors = {name: source.vector(name) for name in columns_read(terms) if name in names}
+
+    def blanks(at: int) -> Any:
+        """Of a `- x` column only the missing cells matter. One that the data lacks is taken to be full."""
+        return (
+            np.where(source.missing(names[at]), np.nan, 1.0)
+            if names[at] in source
+            else np.ones(source.n_rows)
+        )
+
+    call.table = Table(names, source.index, blanks).with_vectors(vectors | typed)
 
 
 def _retyped(variable: Variable, table: Table) -> Vector | None:

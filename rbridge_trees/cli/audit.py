@@ -23,6 +23,9 @@ from .reporting import PROGRAM
 if TYPE_CHECKING:
     import pandas as pd
 
+    from ..files.columns import ColumnType
+    from ..rlang.terms import Terms
+
 MISMATCH = 1
 _TYPED_BY_MODEL = (
     "The data file was read with the saved model's column types and level order, except where an option or "
@@ -88,12 +91,11 @@ def run(args: argparse.Namespace) -> int:
 def _read_data(args: argparse.Namespace, saved: Any) -> pd.DataFrame:
     """With a saved model, in its types, and with the columns that its weights and subset came from."""
     from ..auditing.recovery import columns_mentioned
-    from ..files.needs import model_needs
 
     named = model_options.columns_named(args)
     if saved is None:
         return data_options.read_training_data(args, named)
-    known = model_needs([*saved.terms.predictors, saved.terms.response])
+    known = _needs(saved.terms)
     if others := [name for name in columns_mentioned(saved) if name not in known]:
         # They may have been variables of R's rather than columns. The audit then asks for them.
         with contextlib.suppress(ValueError):
@@ -103,10 +105,21 @@ def _read_data(args: argparse.Namespace, saved: Any) -> pd.DataFrame:
 
 def _read_holdout(args: argparse.Namespace, data: pd.DataFrame, saved: Any) -> pd.DataFrame:
     """In the training data's types."""
-    from ..files.needs import model_needs
     from ..files.reading import read_columns
     from ..rlang.model_frame import model_frame
 
-    terms = (saved or model_frame(args.formula, data)).terms
-    known = model_needs([*terms.predictors, terms.response])
+    known = _needs((saved or model_frame(args.formula, data)).terms)
     return read_columns(args.holdout, replace(data_options.dialect(args), rows=None), {}, lambda names: known)
+
+
+def _needs(terms: Terms) -> dict[str, ColumnType]:
+    from ..files.columns import ColumnType
+    from ..files.needs import model_needs
+    from ..rlang.formula import response_parts
+    from ..rlang.parser import parse
+    from ..rlang.syntax import columns_in
+
+    response = parse(terms.response.source)
+    if response_parts(response)[0] == "single":
+        return model_needs([*terms.predictors, terms.response])
+    return dict.fromkeys(columns_in(response), ColumnType()) | model_needs(terms.predictors)

@@ -5,6 +5,8 @@ import sys
 
 import pytest
 
+from r_reference import run_r
+
 AUDIT = ("audit", "penguins.csv", "species ~ . - year", "--out", "the report")
 
 
@@ -50,3 +52,16 @@ def test_a_terminal_sees_progress(command, output, monkeypatch):
     output("fit", *AUDIT[1:3], "--save", "model.json")
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     assert "[5/5]" in command(*AUDIT, "--r-model", "model.json").err
+
+
+@pytest.mark.live_r("survival")
+def test_a_survival_model_from_a_file_with_row_names(output, folder):
+    run_r(
+        """write.csv(rpart::stagec, "stagec.csv"); d <- read.csv("stagec.csv"); set.seed(1)
+        saveRDS(rpart::rpart(survival::Surv(pgtime, pgstat) ~ . - X, d), "fit.rds")"""
+    )
+    options = "--r-model", "fit.rds", "--seed", "1", "--holdout", "stagec.csv"
+    assert "Not compared" not in output(
+        "audit", "stagec.csv", "survival::Surv(pgtime, pgstat) ~ .", *AUDIT[3:], *options
+    )
+    assert facts(folder)["holdout"]["stability"]["psi"] < 0.01
