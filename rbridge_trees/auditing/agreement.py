@@ -4,8 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice, starmap
 from typing import Any
 
+import numpy as np
+
+from ..cart.fit import LEAF
 from ..comparison.comparing import compare
 from ..comparison.report import Comparison, Difference, Section
 from ..rlang.table import Table
@@ -15,6 +19,7 @@ from .subject import Facts, Subject
 MOST_DIFFERENCES = 200
 MOST_SIDE_BY_SIDE = 200
 
+_OF_SPLITS = ("primary splits", "competitors", "surrogates", "test statistics")
 _CONTENTS = {
     "model": "Method, classes, and the levels or bins of the split variables",
     "nodes": "Each node's rows, weight and fitted values",
@@ -81,7 +86,7 @@ def agreement_facts(comparison: Comparison, subject: Subject, theirs: Any, discl
         if len(shown) == MOST_DIFFERENCES:
             break
     pairs = _cart_splits if subject.engine == "rpart" else _chaid_splits
-    at_fault = {d.node for d in comparison.differences if d.section in ("primary splits", "test statistics")}
+    at_fault = {d.node for d in comparison.differences if d.section in _OF_SPLITS}
     splits = [row | {"differs": row["node"] in at_fault} for row in pairs(subject.fit, theirs)]
     splits.sort(key=lambda row: (not row["differs"], -row["rows"]))
     facts = {
@@ -122,24 +127,27 @@ def _section(section: Section) -> Facts:
 
 
 def _cart_splits(ours: Any, theirs: Any) -> Iterator[Facts]:
-    others = dict(_primaries(theirs))
-    for number, split in _primaries(ours):
-        yield {"node": number, "rows": int(ours.frame["n"][number]), "python": split, "r": others.get(number)}
+    others, sizes = dict(_node_splits(theirs)), ours.frame["n"].to_dict()
+    for number, split in _node_splits(ours):
+        yield {"node": number, "rows": sizes[number], "python": split, "r": others.get(number)}
 
 
-def _primaries(fit: Any) -> Iterator[tuple[int, Facts]]:
-    frame, splits = fit.frame, fit.splits
-    inner = frame[frame["var"] != "<leaf>"]
-    sizes = (1 + inner["ncompete"] + inner["nsurrogate"]).astype(int)
-    primaries = splits.iloc[(sizes.cumsum() - sizes).to_numpy()]
-    rows = zip(inner.index, primaries[["ncat", "index", "improve"]].itertuples(name=None), strict=True)
-    for number, (variable, ncat, index, improve) in rows:
+def _node_splits(fit: Any) -> Iterator[tuple[int, Facts]]:
+    """Each inner node's primary split, with its competitors and surrogates."""
+    csplit = np.asarray(fit.csplit)
+
+    def described(variable: str, ncat: int, index: float, improve: float) -> Facts:
         if ncat > 1:  # R's own shorthand, a letter for each level.
-            sides = fit.csplit.to_numpy()[int(index) - 1, :ncat]
-            rule = f"splits as {''.join(' L-R'[int(side)] for side in sides)}"
+            rule = "splits as " + "".join(" L-R"[int(side)] for side in csplit[int(index) - 1, :ncat])
         else:
             rule = f"{'<' if ncat < 0 else '>='} {index:.15g}"
-        yield int(number), {"split": f"{variable} {rule}", "score": improve}
+        return {"split": f"{variable} {rule}", "score": improve}
+
+    splits = starmap(described, fit.splits[["ncat", "index", "improve"]].itertuples(name=None))
+    inner = fit.frame.loc[fit.frame["var"] != LEAF, ["ncompete", "nsurrogate"]].astype(int)
+    for number, ncompete, nsurrogate in inner.itertuples(name=None):
+        primary, *others = islice(splits, 1 + ncompete + nsurrogate)
+        yield number, primary | {"competitors": others[:ncompete], "surrogates": others[ncompete:]}
 
 
 def _chaid_splits(ours: Any, theirs: Any) -> Iterator[Facts]:
