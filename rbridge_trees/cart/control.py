@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ..rlang.arguments import number, refuse_unknown
+from ..rlang.arguments import number, one_control, refuse_unknown
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,18 +80,8 @@ def rpart_control(
 
 
 def settle_control(control: RpartControl | Mapping[str, Any] | None, loose: dict[str, Any]) -> RpartControl:
-    """The control for a call that may give a control object, a dict, or loose arguments."""
     refuse_unknown(loose, (*RpartControl.__slots__, *_CALL_ARGUMENTS), "rpart argument")
-    if control is None:
-        return rpart_control(**loose)
-    if loose:
-        raise TypeError(
-            f"Both control= and {', '.join(loose)} were given, and R would ignore the latter. "
-            "Put every setting in rpart.control(), or give them all straight to rpart()."
-        )
-    if not isinstance(control, RpartControl | Mapping):
-        raise TypeError(f"control must come from rpart.control() or be a dict, not {type(control).__name__}.")
-    return control if isinstance(control, RpartControl) else rpart_control(**control)
+    return one_control(control, loose, RpartControl, rpart_control)
 
 
 def checked_xval(xval: Any) -> int | tuple[int, ...]:

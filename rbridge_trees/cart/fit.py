@@ -114,7 +114,8 @@ class RpartFit(Drawable):
         sides = self.structure.csplit
         if not len(sides):
             return None
-        return pd.DataFrame(sides.astype(np.int64), *(pd.RangeIndex(1, size + 1) for size in sides.shape))
+        rows, levels = (pd.RangeIndex(1, size + 1) for size in sides.shape)
+        return pd.DataFrame(sides.astype(np.int64), rows, levels)
 
     @cached_property
     def cptable(self) -> pd.DataFrame:
@@ -123,9 +124,12 @@ class RpartFit(Drawable):
 
     @cached_property
     def corrected_cptable(self) -> pd.DataFrame:
-        """`cptable`, with the right `xerror` and `xstd` where R's cross-validation is at fault."""
+        """`cptable`, with the right `xerror` and `xstd` where R's cross-validation is at fault.
+
+        They are missing for such a fit that was read from R's own file.
+        """
         if self.corrected_xerror is None:
-            return self.cptable
+            return self.cptable.assign(xerror=np.nan, xstd=np.nan) if self.xval_faults else self.cptable
         return _cp_frame(np.hstack([self.cp_rows[:, :3], self.corrected_xerror]))
 
     @cached_property

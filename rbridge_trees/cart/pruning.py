@@ -51,6 +51,11 @@ def best_cp(fit: RpartFit, rule: str = "min") -> float:
     rule = match_arg("rule", rule, ("min", "1se"))
     if fit.cp_rows.shape[1] < 5:
         raise ValueError("best_cp() needs cross-validated errors. Refit with xval of 2 or more.")
+    if fit.xval_faults and fit.corrected_xerror is None:
+        raise ValueError(
+            f"R's xerror is wrong for this model ({', '.join(fit.xval_faults)}), and its file does not hold "
+            "what would correct it. Refit it here, or choose from cptable yourself."
+        )
     errors, spreads = (fit.cp_rows[:, 3:] if fit.corrected_xerror is None else fit.corrected_xerror).T
     if np.isnan(errors).all():  # A root without risk: there is nothing to prune.
         return fit.control.cp

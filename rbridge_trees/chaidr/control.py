@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..rlang.arguments import match_arg, number, refuse_unknown
+from ..rlang.arguments import match_arg, number, one_control, refuse_unknown
 
 ADJUSTMENTS = ("none", "bonferroni", "holm", "hochberg", "hommel", "BH", "BY")
 _MOST = 2**31 - 1
@@ -102,18 +102,8 @@ def chaid_control(
 
 
 def settle_control(control: ChaidControl | Mapping[str, Any] | None, loose: dict[str, Any]) -> ChaidControl:
-    """The control for a call that may give a control object, a dict, or loose arguments."""
     refuse_unknown(loose, (*ChaidControl.__slots__, *_CALL_ARGUMENTS), "chaid argument")
-    if control is None:
-        return chaid_control(**loose)
-    if loose:
-        raise TypeError(
-            f"Both control= and {', '.join(loose)} were given. "
-            "Put every setting in chaid_control(), or give them all straight to chaid()."
-        )
-    if not isinstance(control, ChaidControl | Mapping):
-        raise TypeError(f"control must come from chaid_control() or be a dict, not {type(control).__name__}.")
-    return control if isinstance(control, ChaidControl) else chaid_control(**control)
+    return one_control(control, loose, ChaidControl, chaid_control)
 
 
 _CALL_ARGUMENTS = ("weights", "freq", "method", "control", "costs", "y_scores", "n_jobs")

@@ -186,7 +186,7 @@ def plot_gains(gains: Gains, type: str = "gains", *, main: str | None = None, ax
 
 def _cross_validated(fit: RpartFit, function: str) -> pd.DataFrame:
     check_fit(fit, function)
-    table = fit.corrected_cptable
+    table = fit.cptable if fit.corrected_xerror is None else fit.corrected_cptable
     if "xerror" not in table:
         raise ValueError(
             f"{function}() needs cross-validation, which this fit lacks. Fit again with xval=10."
@@ -195,7 +195,8 @@ def _cross_validated(fit: RpartFit, function: str) -> pd.DataFrame:
 
 
 def _error_name(fit: RpartFit) -> str:
-    return "cross-validated relative error" + ("" if fit.corrected_xerror is None else " (corrected)")
+    note = " (corrected)" if fit.corrected_xerror is not None else " (R's, which is wrong)"
+    return "cross-validated relative error" + (note if fit.xval_faults else "")
 
 
 def _error_bars(ax: Axes, places: Any, table: pd.DataFrame) -> None:

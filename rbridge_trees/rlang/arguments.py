@@ -5,8 +5,10 @@ from __future__ import annotations
 import difflib
 import math
 import numbers
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, TypeVar
+
+Control = TypeVar("Control")
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:
@@ -20,6 +22,26 @@ def refuse_unknown(given: Iterable[str], known: Sequence[str], what: str) -> Non
     for name in given:
         if name not in known:
             raise TypeError(f"Unknown {what} {name!r}.{suggestion(name, known)}")
+
+
+def one_control(
+    control: Any, loose: Mapping[str, Any], kind: type[Control], make: Callable[..., Control]
+) -> Control:
+    """The control for a call that may give a control object, a dict, or loose arguments."""
+    if control is None:
+        return make(**loose)
+    if loose:
+        raise TypeError(
+            f"Both control= and {', '.join(loose)} were given. "
+            f"Put every setting in {make.__name__}(), or give them all as loose arguments."
+        )
+    if isinstance(control, kind):
+        return control
+    if not isinstance(control, Mapping):
+        raise TypeError(
+            f"control must come from {make.__name__}() or be a dict, not {type(control).__name__}."
+        )
+    return make(**control)
 
 
 def match_arg(name: str, value: Any, choices: Sequence[str]) -> str:

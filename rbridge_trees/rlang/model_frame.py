@@ -133,16 +133,16 @@ def _variable(term: Term, vector: Vector, table: Table) -> Variable:
     inside = () if isinstance(term.expression, Name) else columns_in(term.expression)
     reads = tuple([(name, table.vector(name).kind) for name in inside if name in table])
     source = _source(term, table)
-    return Variable(term.name, source, vector.kind, vector.levels, vector.labels, _spacing(vector), reads)
+    return Variable(term.name, source, vector.kind, vector.levels, vector.labels, spacing_of(vector), reads)
 
 
 def _refreshed(variable: Variable, vector: Vector) -> Variable:
     if variable.has_levels and variable.levels is vector.levels:
         return variable
-    return replace(variable, levels=vector.levels, labels=vector.labels, spacing=_spacing(vector))
+    return replace(variable, levels=vector.levels, labels=vector.labels, spacing=spacing_of(vector))
 
 
-def _spacing(vector: Vector) -> Spacing:
+def spacing_of(vector: Vector) -> Spacing:
     """The first few values settle it for most columns."""
     if vector.has_levels:
         return "any"

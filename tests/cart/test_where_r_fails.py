@@ -1,5 +1,7 @@
 """Input on which R stops or is wrong, as docs/differences.md lists it."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -18,6 +20,11 @@ def test_an_asymmetric_loss_warns_and_carries_the_right_errors(table):
     losses = loss[(table["c"] == "yes").to_numpy(int)[:, None], predicted]
     np.testing.assert_allclose(fit.corrected_cptable["xerror"], losses.sum(axis=0) / fit.frame["dev"].iloc[0])
     assert rt.best_cp(fit) == fit.cptable["CP"].iloc[fit.corrected_cptable["xerror"].argmin()]
+
+    as_read_from_r = replace(fit, corrected_xerror=None)
+    assert as_read_from_r.corrected_cptable["xerror"].isna().all()
+    with pytest.raises(ValueError, match="Refit"):
+        rt.best_cp(as_read_from_r)
 
 
 def test_an_unrouted_row_gets_its_own_error_in_the_corrected_table(table):

@@ -16,7 +16,7 @@ from ...cart.control import RpartControl, rpart_control
 from ...cart.fit import RpartFit, Training
 from ...rlang.evaluate import evaluate_vector
 from ...rlang.factors import positions_in
-from ...rlang.model_frame import _spacing as spacing_of
+from ...rlang.model_frame import spacing_of
 from ...rlang.parser import parse_expression
 from ...rlang.table import as_table
 from ...rlang.terms import Terms, Variable
