@@ -8,14 +8,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..rlang.compiling import kernel, small_step
+from ..rlang.compiling import kernel, signed, small_step
 from ..rlang.random import stream
-from .complexity import leaf_span, mark_openings
+from ..rlang.threads import map_on_threads
+from .complexity import Openings, becomes_leaf, find_openings
 from .grower import NO_FOLDS, Grower, Grown
 from .methods import interface as op
 from .methods.interface import Floats
 from .methods.sums import plain_sum
 from .workspace import NO_PARENT
+
+_THRESHOLDS_AT_ONCE = 640  # Their totals stay in the fastest cache.
 
 
 class Totals(NamedTuple):
@@ -75,17 +78,27 @@ def held_out_errors(
     grower: Grower, trees: dict[int, Grown], cp: Floats, scales: list[float], method: Any, as_r: bool
 ) -> tuple[Floats, bool]:
     """`xerror` and `xstd` for each of the table's unscaled `cp`, and whether any row could not be routed."""
-    totals, stranded = Totals(*np.zeros((3, len(cp)))), False
+    totals, thresholds = np.zeros((3, len(cp))), _falling(between(cp, 10 * cp[0]))
     folds, weights = grower.sample.folds, grower.response.weights
-    for fold, thresholds in scaled_in_turn(_falling(between(cp, 10 * cp[0])), scales):
-        tree = trees[fold]
-        stranded |= _add_errors(
-            method, tree.nodes, tree.values, thresholds, folds, fold, grower.held_ends, as_r, totals
-        )
+    most_nodes = max(len(tree.nodes) for tree in trees.values())
+
+    def add_folds(start: int) -> bool:
+        span, stranded = slice(start, start + _THRESHOLDS_AT_ONCE), False
+        some, opens = Totals(*totals[:, span]), np.empty(most_nodes, np.int64)
+        for fold, scaled in scaled_in_turn(thresholds[span], scales):
+            nodes, values, held = trees[fold][:3]
+            stranded |= _add_errors(method, nodes, values, scaled, opens, held, grower.held_ends, as_r, some)
+        return stranded
+
+    starts = range(0, len(cp), _THRESHOLDS_AT_ONCE)
+    stranded = any(
+        map_on_threads(add_folds, starts, grower.threads if len(starts) > 1 else 0, label="Scoring")
+    )
+    errors, squares, _ = totals
     total_weight = len(folds) if weights is None else plain_sum(weights)
     with np.errstate(invalid="ignore"):
-        spread = np.sqrt(totals.squares - totals.errors * totals.errors / total_weight)
-    return np.array([totals.errors, spread]).T, stranded
+        spread = np.sqrt(squares - errors * errors / total_weight)
+    return np.array([errors, spread]).T, stranded
 
 
 def held_out_values(
@@ -96,9 +109,9 @@ def held_out_values(
     width = grower.response.held_out_values(trees[1].values).shape[1] if whole else 1
     predictions = np.empty((len(folds), len(thresholds), width))
     for fold, scaled in scaled_in_turn(_falling(thresholds), scales):
-        tree, rows = trees[fold], np.flatnonzero(folds == fold)
+        tree, rows = trees[fold], trees[fold].held
         leaves = np.empty((len(rows), len(thresholds)), np.int32)
-        _find_leaves(tree.nodes, scaled, grower.held_ends[rows], leaves)
+        _find_leaves(tree.nodes, scaled, np.empty(len(tree.nodes), np.int64), grower.held_ends[rows], leaves)
         predictions[rows] = grower.response.held_out_values(tree.values)[:, :width][leaves]
     return predictions
 
@@ -114,25 +127,23 @@ def _add_errors(
     nodes: NDArray[Any],
     values: Floats,
     thresholds: Floats,
-    folds: NDArray[np.int32],
-    fold: int,
+    opens: Openings,
+    rows: NDArray[np.intp],
     ends: NDArray[np.int32],
     as_r: bool,
     totals: Totals,
 ) -> bool:
     """Add a fold's rows one by one, as R does: thresholds with the same errors then tie exactly."""
-    mark_openings(nodes, thresholds)
+    find_openings(nodes, thresholds, opens)
     errors, squares, latest = totals
     stranded = False
-    for row in range(len(folds)):
-        if folds[row] != fold:
-            continue
-        k = np.int64(ends[row])
-        stranded |= nodes[k].opens_at < len(thresholds)
+    for row in rows:
+        k = signed(ends[row])
+        stranded |= opens[k] < len(thresholds)
         # R leaves the previous row's errors in place from where a row cannot be routed.
-        stop = nodes[k].opens_at if as_r else len(thresholds)
+        stop = opens[k] if as_r else len(thresholds)
         while k != NO_PARENT:
-            start = leaf_span(nodes, k)[0]
+            start = becomes_leaf(nodes, opens, k)
             if start < stop:
                 _fill(latest[start:stop], op.error(method, row, values[k]))
             k, stop = nodes[k].parent, start
@@ -146,13 +157,17 @@ def _add_errors(
 
 @kernel
 def _find_leaves(
-    nodes: NDArray[Any], thresholds: Floats, ends: NDArray[np.int32], leaves: NDArray[np.int32]
+    nodes: NDArray[Any],
+    thresholds: Floats,
+    opens: Openings,
+    ends: NDArray[np.int32],
+    leaves: NDArray[np.int32],
 ) -> None:
-    mark_openings(nodes, thresholds)
+    find_openings(nodes, thresholds, opens)
     for i in range(len(ends)):
-        k, stop = np.int64(ends[i]), len(thresholds)
+        k, stop = signed(ends[i]), len(thresholds)
         while k != NO_PARENT:
-            start = leaf_span(nodes, k)[0]
+            start = becomes_leaf(nodes, opens, k)
             _fill(leaves[i][start:stop], k)
             k, stop = nodes[k].parent, start
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..rlang.compiling import kernel
+from ..rlang.compiling import flag, kernel
 from ..rlang.threads import map_on_threads
 from .control import RpartControl
 from .growth import Sample, grow
@@ -33,7 +33,8 @@ def threads_for(response: Response, n_predictors: int, subset_levels: int, avail
 class Grown(NamedTuple):
     nodes: NDArray[Any]
     values: Floats
-    splits: Any = None  # A fold's tree has done with its splits.
+    held: Any = None  # A fold's tree has its held-out rows, in the data's order; the other has its splits.
+    splits: Any = None
     sides: Any = None
 
 
@@ -49,7 +50,7 @@ class Grower:
         threads: int,
     ) -> None:
         self.sample = Sample(predictors, response.all_cases(), folds)
-        self.response, self._control, self._threads = response, control, threads
+        self.response, self._control, self.threads = response, control, threads
         self.ends = np.empty(len(response.y), np.int32)  # Each row's last node in the tree on all rows,
         self.held_ends = np.empty(len(folds), np.int32)  # and in the tree that it was held out of.
         self._idle: list[tuple[Any, Workspace, Tree]] = []
@@ -75,7 +76,7 @@ class Grower:
             return float(np.where(jobs["current"] == NO_PARENT, 1, jobs["reached"] / len(self.ends)).mean())
 
         def run_all(which: Any) -> list[Grown]:
-            return map_on_threads(run, which, self._threads, label="Growing", cancel=cancel, done=share_done)
+            return map_on_threads(run, which, self.threads, label="Growing", cancel=cancel, done=share_done)
 
         trees = run_all(range(len(jobs)))
         if jobs["cancelled"][0]:
@@ -118,17 +119,19 @@ class Grower:
             method, work, tree = self._idle.pop()
         except IndexError:
             predictors, response = self.sample.predictors, self.response
-            method, work = response.kernel_form(new_cases(response)), new_workspace(predictors, response)
+            work = new_workspace(predictors, response)
+            method = response.kernel_form(new_cases(response, work))
             tree = new_tree(predictors, response, _FIRST_ROOM, 4 * _FIRST_ROOM)
-        on_all_rows = jobs["fold"][0] == 0
-        while not grow(method, self.sample, work, tree, jobs, self.ends if on_all_rows else self.held_ends):
+        fold = int(jobs["fold"][0])
+        while not grow(method, self.sample, work, tree, jobs, self.held_ends if fold else self.ends):
             tree = doubled(tree)
         self.response.raise_failure()
-        n_nodes = jobs["n_nodes"][0]
-        grown = Grown(_copied(tree.nodes[:n_nodes]), tree.values[:n_nodes].copy())
-        if on_all_rows:
-            n_splits = jobs["n_splits"][0]
-            grown = grown._replace(splits=_copied(tree.splits[:n_splits]), sides=tree.sides[:n_splits].copy())
+        n_nodes, n_splits = jobs["n_nodes"][0], jobs["n_splits"][0]
+        nodes, values = _copied(tree.nodes[:n_nodes]), tree.values[:n_nodes].copy()
+        if fold:
+            grown = Grown(nodes, values, (self.sample.folds == fold).nonzero()[0])
+        else:
+            grown = Grown(nodes, values, None, _copied(tree.splits[:n_splits]), tree.sides[:n_splits].copy())
         self._idle.append((method, work, tree))
         return grown
 
@@ -140,4 +143,4 @@ def _copied(records: NDArray[Any]) -> NDArray[Any]:
 
 @kernel
 def _risk(method: Any, rows: Positions, values: Floats) -> float:
-    return op.describe(method, rows, np.bool_(True), values)[1]
+    return op.describe(method, rows, flag(True), values)[1]

@@ -7,12 +7,20 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..rlang.compiling import kernel, small_step, step
+from ..rlang.compiling import flag, kernel, signed, small_step, step
 from .methods import interface as op
 from .methods.interface import Cases
-from .partition import apply_primary, assign_positions, divide_sorted, load_cases, move_values, place_the_rest
+from .partition import (
+    assign_positions,
+    direct_held_rows,
+    direct_rows,
+    divide_sorted,
+    load_cases,
+    move_values,
+    place_the_rest,
+)
 from .predictors import Predictors
-from .records import ABSENT, LEFT, NO_CHILD
+from .records import ABSENT, LEFT, NO_CHILD, RIGHT
 from .search.primary import find_primary
 from .search.surrogates import find_surrogates
 from .workspace import NO_PARENT, Tree, Workspace, data_order, list_lengths, list_of, rows_of
@@ -73,13 +81,13 @@ def _plant(
     n, n_held = len(work.side), 0
     for row in range(n):
         held_out = job.fold > 0 and folds[row] == job.fold
-        work.side[row], work.held[n_held] = ABSENT if held_out else LEFT, row
+        work.side[row], work.held[n_held] = LEFT + (RIGHT - LEFT) * held_out, row
         n_held += held_out
-    n_kept, _ = assign_positions(work.side, np.int64(0), work.destination)
-    root = _add_node(nodes, job, NO_PARENT, np.int64(1), (np.int64(0), n_kept), (np.int64(0), n_held))
+    n_kept, _ = assign_positions(work.side, signed(0), work.destination)
+    root = _add_node(nodes, job, NO_PARENT, signed(1), (signed(0), n_kept), (signed(0), n_held))
     lengths = list_lengths(work, nodes[root])
     for j in range(len(predictors.lists)):
-        source, bounds = predictors.lists[j][: predictors.about[j].length], (np.int64(0), n_kept, n_kept)
+        source, bounds = predictors.lists[j][: predictors.about[j].length], (signed(0), n_kept, n_kept, n)
         if predictors.about[j].is_sorted:
             lengths[j], _ = divide_sorted(source, work.destination, bounds, work.spare, work.lists[j])
         else:
@@ -131,14 +139,14 @@ def _split(
     # Held-out rows have no positions, so they borrow the ones past the root's.
     held_at, held = tree.nodes[0].n, work.held[node.held_start : node.held_start + node.n_held]
     held_side, held_destination = work.side[held_at : held_at + len(held)], work.destination[held_at:]
-    unplaced = apply_primary(rows, predictors.x, primary, tree.sides, side)
-    unplaced += apply_primary(held, predictors.x, primary, tree.sides, held_side)
+    unplaced = direct_rows(predictors, work, node, primary, tree.sides)
+    unplaced += direct_held_rows(held, predictors.x, primary, tree.sides, held_side)
     needs_surrogates = unplaced > 0 and job.usesurrogate > 0
     if job.maxsurrogate > 0 and (job.fold == 0 or needs_surrogates):
         find_surrogates(cases, predictors, work, tree, job)
     if needs_surrogates:
-        place_the_rest(rows, predictors.x, tree, job, np.bool_(False), side)
-        place_the_rest(held, predictors.x, tree, job, np.bool_(True), held_side)
+        place_the_rest(rows, predictors.x, tree, job, flag(False), side)
+        place_the_rest(held, predictors.x, tree, job, flag(True), held_side)
 
     n_left, n_right = assign_positions(side, start, work.destination[start:])
     held_left, held_right = assign_positions(held_side, node.held_start, held_destination)
@@ -164,7 +172,7 @@ def _divide_lists(
             continue
         source = list_of(work, node, j)
         if predictors.about[j].is_sorted:
-            bounds = left.start, right.start, right.start + right.n
+            bounds = left.start, right.start, right.start + right.n, node.start + node.n
             left_lengths[j], right_lengths[j] = divide_sorted(
                 source, work.destination, bounds, work.spare, work.lists[j]
             )

@@ -11,16 +11,42 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..rlang.compiling import small_step, step
+from ..rlang.compiling import signed, small_step, step, unsigned
 from .methods.interface import Cases, Positions
 from .predictors import Predictors
 from .records import ABSENT, LEFT, RIGHT
 from .routing import MISSING, follow_surrogates, is_placed, side_of
-from .workspace import Tree, Workspace, rows_of
+from .workspace import Tree, Workspace, list_of, rows_of
 
 
-@step
-def apply_primary(
+@small_step
+def direct_rows(
+    predictors: Predictors, work: Workspace, node: Any, split: Any, sides: NDArray[np.int8]
+) -> int:
+    """`direct_held_rows` for the node's own rows. Their list is in cache, and their values are not."""
+    side, listed = work.side[node.start : node.start + node.n], list_of(work, node, split.variable)
+    if split.ncat > 1:
+        level_sides, placed = sides[unsigned(split.index - 1)], 0
+        for i in range(len(side)):
+            side[i] = level_sides[listed[i]] if listed[i] < split.ncat else MISSING
+            placed += is_placed(side[i])
+        return node.n - placed
+    x, rows, low, high = predictors.x[split.variable], rows_of(predictors, work), 0, len(listed)
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if x[rows[listed[middle]]] < split.index else (low, middle)
+    for i in range(len(side)):
+        side[i] = MISSING
+    lower_side = side_of(split, sides, -np.inf)
+    for position in listed[:low]:
+        work.side[position] = lower_side
+    for position in listed[low:]:
+        work.side[position] = LEFT + RIGHT - lower_side
+    return node.n - len(listed)
+
+
+@small_step
+def direct_held_rows(
     rows: Positions, x: NDArray[np.float64], split: Any, sides: NDArray[np.int8], side: Any
 ) -> int:
     """Write each row's side, and return how many the split cannot place."""
@@ -57,11 +83,13 @@ def assign_positions(side: NDArray[np.uint8], start: int, destination: Positions
         n_left += side[i] == LEFT
         n_right += side[i] == RIGHT
     left, right, stay = start, start + n_left, start + n_left + n_right
-    for i in range(len(side)):
-        goes_left, goes_right = np.int64(side[i] == LEFT), np.int64(side[i] == RIGHT)
-        stays = 1 - goes_left - goes_right
-        destination[i] = (left & -goes_left) | (right & -goes_right) | (stay & -stays)
-        left, right, stay = left + goes_left, right + goes_right, stay + stays
+    for i in range(len(side)):  # Without branches, but for the rare row that stays.
+        if is_placed(side[i]):
+            goes_right = signed(side[i] >> 1)
+            destination[i] = left + (right - left) * goes_right
+            left, right = left + 1 - goes_right, right + goes_right
+        else:
+            destination[i], stay = stay, stay + 1
     return n_left, n_right
 
 
@@ -79,22 +107,39 @@ def move_values(
 def divide_sorted(
     source: Positions,
     destination: Positions,
-    bounds: tuple[int, int, int],
+    bounds: tuple[int, int, int, int],
     spare: Positions,
     target: Positions,
 ) -> tuple[int, int]:
-    """Filter a sorted list into the children's, which span `bounds`. Returns their lengths."""
-    start, middle, stop = bounds
-    left, right = np.uint64(start), np.uint64(0)
-    right_start, right_size = np.uint32(middle), np.uint32(stop - middle)
-    for position in source:
-        new = destination[position]
+    """Filter a sorted list into the children's, and return their lengths.
+
+    `bounds` are where the left child, the right child and the rows that stay begin, and where they end.
+    """
+    start, middle, stop, end = bounds
+    n_left = _split_below(source, destination, middle, target[start:], spare)
+    others, n_right = spare[: len(source) - n_left], 0
+    if stop == end:
+        _copy(others, target[middle:])
+        return n_left, len(others)
+    if stop > middle:  # Rare: some rows stay in the node.
+        for position in others:
+            if position < stop:
+                target[middle + n_right] = position
+                n_right += 1
+    return n_left, n_right
+
+
+@small_step
+def _split_below(
+    source: Positions, destination: Positions, limit: int, below: Positions, others: Positions
+) -> int:
+    count, bound = unsigned(0), np.uint32(limit)
+    for i in range(len(source)):
+        new = destination[source[i]]
         # Written to both lists, and kept by one: a branch here would be mispredicted half the time.
-        target[left] = spare[right] = new
-        left += np.uint64(new < right_start)
-        right += np.uint64(np.uint32(new - right_start) < right_size)
-    _copy(spare[:right], target[middle:])
-    return np.int64(left) - start, np.int64(right)
+        below[count] = others[unsigned(i) - count] = new
+        count += unsigned(new < bound)
+    return signed(count)
 
 
 @small_step

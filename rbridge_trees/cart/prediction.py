@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..rlang.arguments import match_arg
-from ..rlang.compiling import kernel
+from ..rlang.compiling import kernel, signed, unsigned
 from ..rlang.new_data import categorical, encode
 from ..rlang.table import as_table
 from ..rlang.threads import map_on_threads, thread_count
@@ -92,11 +92,11 @@ def _descend(
     for row in range(count):
         travelling[row], ends[row] = row, 0
     while count:
-        still = np.uint64(0)
+        still = unsigned(0)
         for row in travelling[:count]:
-            node = nodes[np.uint64(ends[row])]
-            primary = splits[np.uint64(node.first_split)]
-            side = side_of(primary, tree.csplit, x[np.uint64(primary.variable), row])
+            node = nodes[unsigned(ends[row])]
+            primary = splits[unsigned(node.first_split)]
+            side = side_of(primary, tree.csplit, x[unsigned(primary.variable), row])
             if not is_placed(side):
                 if usesurrogate and not have_surrogates:
                     return False
@@ -108,8 +108,8 @@ def _descend(
                     continue
             child = node.left + (node.right - node.left) * (side >> 1)  # LEFT is 1 and RIGHT 3.
             ends[row], travelling[still] = child, row
-            still += np.uint64(nodes[np.uint64(child)].left != NO_CHILD)
-        count = np.int64(still)
+            still += unsigned(nodes[unsigned(child)].left != NO_CHILD)
+        count = signed(still)
     return True
 
 

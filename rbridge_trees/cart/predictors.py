@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..rlang.compiling import kernel
+from ..rlang.compiling import kernel, unsigned
 from ..rlang.terms import Variable
 from ..rlang.threads import map_on_threads
-from .sorting import sort_rows
+from .sorting import keep_present, sort_all, sort_present
 
 LIST = np.dtype(
     [
@@ -51,7 +51,7 @@ def prepare_predictors(
     def prepare(j: int) -> tuple[Any, ...]:
         variable, n_levels = variables[j], len(variables[j].levels)
         if variable.has_levels:
-            codes = np.require(columns[j], np.int32, "CW")
+            codes = np.require(columns[j], np.int32, ["C", "W"])
             _read_levels(codes, n_levels, variable.kind == "ordered", x[j], lists[j])
         else:
             x[j] = columns[j]
@@ -59,10 +59,12 @@ def prepare_predictors(
         price = 1.0 if cost is None else cost[j]
         if variable.has_levels and variable.kind != "ordered":
             return n, n_levels, price, False, True, present < n, checksum
-        every_row = lists[p + 1] if j == 0 and present < n else lists[j]
-        has_ties = sort_rows(x[j], every_row)
-        if present < n:
-            _keep_present(x[j], every_row, lists[j])
+        if j == 0 and present < n:
+            sort_all(x[j], lists[p + 1])
+            keep_present(x[j], lists[p + 1], lists[j])
+            has_ties = True
+        else:
+            has_ties = sort_present(x[j], present, lists[j])
         return present, 0, price, True, has_ties, present < n, checksum
 
     about = map_on_threads(prepare, range(p), threads, label="Sorting")
@@ -85,20 +87,12 @@ def _read_levels(
 
 
 @kernel
-def _blank_infinities(x: NDArray[np.float64]) -> tuple[int, np.uint64]:
+def _blank_infinities(x: NDArray[np.float64]) -> tuple[int, int]:
     """Returns how many values are left, and a checksum of them."""
-    present, checksum = 0, np.uint64(0)
+    present, checksum = 0, unsigned(0)
     for row in range(len(x)):
         finite = abs(x[row]) < np.inf
         x[row] = x[row] if finite else np.nan
         present += finite
-        checksum += np.float64(x[row]).view(np.uint64) ^ np.uint64(row)
+        checksum += unsigned(np.float64(x[row]).view(np.uint64)) ^ unsigned(row)
     return present, checksum
-
-
-@kernel
-def _keep_present(x: NDArray[np.float64], rows: NDArray[np.uint32], kept: NDArray[np.uint32]) -> None:
-    count = 0
-    for row in rows:
-        kept[count] = row
-        count += x[row] == x[row]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..rlang.compiling import small_step
+from ..rlang.compiling import signed, small_step, unsigned
 from .records import ABSENT, LEFT, RIGHT
 
 MISSING = 0
@@ -19,8 +19,8 @@ def side_of(split: Any, sides: NDArray[np.int8], value: float) -> int:
     if value != value:
         return MISSING
     if split.ncat > 1:
-        return np.int64(sides[np.uint64(split.index - 1), np.uint64(value)])
-    return LEFT if (value < split.index) == (split.ncat < 0) else RIGHT
+        return signed(sides[unsigned(split.index - 1), unsigned(value)])
+    return LEFT + (RIGHT - LEFT) * ((value < split.index) ^ (split.ncat < 0))
 
 
 @small_step

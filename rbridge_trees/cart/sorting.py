@@ -5,29 +5,45 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
-from ..rlang.compiling import kernel, small_step, step
+from ..rlang.compiling import kernel, signed, small_step, step, unsigned
 
 Floats = NDArray[np.float64]
 Rows = NDArray[np.uint32]
 
 _STABLE_UP_TO = 11
 _BLOCK = 64
+_LEAST_FOR_BLOCKS = 24
 _SAMPLE = 2048
 _LONGEST_RUN = 32
 _SIGN = np.uint64(1 << 63)
 
 
-def sort_rows(x: Floats, rows: Rows) -> bool:
-    """Write all rows in R's order of `x`, where NaN counts as 0. Returns whether values may repeat."""
-    if len(x) > _SAMPLE and _looks_distinct(x) and _sort_distinct(x, rows):
+def sort_present(x: Floats, present: int, rows: Rows) -> bool:
+    """Write the `present` rows that are not NaN in R's order of `x`. Returns whether values may repeat."""
+    if present > _SAMPLE and _looks_distinct(x) and _sort_distinct(x, rows[:present]):
         return False
-    _quicksort(x, np.empty(len(x)), rows, np.empty((64, 2), np.int64), np.empty((2, _BLOCK), np.uint32))
+    sort_all(x, rows)
+    if present < len(x):
+        keep_present(x, rows, rows)
     return True
+
+
+def sort_all(x: Floats, rows: Rows) -> None:
+    """Write all the rows in R's order of `x`, in which NaN counts as 0."""
+    _quicksort(x, np.empty(len(x)), rows, np.empty((64, 2), np.int64), np.empty((2, _BLOCK), np.uint32))
+
+
+@kernel
+def keep_present(x: Floats, rows: Rows, kept: Rows) -> None:
+    count = 0
+    for row in rows:
+        kept[count] = row
+        count += x[row] == x[row]
 
 
 def _looks_distinct(x: Floats) -> bool:
     sample = np.sort(x[:: len(x) // _SAMPLE])
-    return bool((sample[1:] > sample[:-1]).all())
+    return not (sample[1:] == sample[:-1]).any()
 
 
 def _sort_distinct(x: Floats, rows: Rows) -> bool:
@@ -35,19 +51,19 @@ def _sort_distinct(x: Floats, rows: Rows) -> bool:
     keys, row_mask = np.empty(len(x), np.uint64), np.uint64((1 << len(x).bit_length()) - 1)
     _pack(x.view(np.uint64), row_mask, keys)
     keys.sort()
-    return _unpack(keys, row_mask, x, rows)
+    return _unpack(keys[: len(rows)], row_mask, x, rows)  # NaN comes last.
 
 
 @kernel
 def _pack(bits: NDArray[np.uint64], row_mask: np.uint64, keys: NDArray[np.uint64]) -> None:
     for row in range(len(bits)):
         rising = _SIGN - (bits[row] ^ _SIGN) if bits[row] & _SIGN else bits[row] | _SIGN
-        keys[row] = (rising & ~row_mask) | np.uint64(row)
+        keys[row] = (rising & ~row_mask) | unsigned(row)
 
 
 @kernel
 def _unpack(keys: NDArray[np.uint64], row_mask: np.uint64, x: Floats, rows: Rows) -> bool:
-    """Read the rows off, ordering those whose shortened keys are equal. False on a tie or a missing value."""
+    """Read the rows off, ordering those whose shortened keys are equal. False on a tie."""
     run = 0
     for i in range(len(keys)):
         row, at = keys[i] & row_mask, i
@@ -59,7 +75,7 @@ def _unpack(keys: NDArray[np.uint64], row_mask: np.uint64, x: Floats, rows: Rows
         if i - run > _LONGEST_RUN or (at > run and x[rows[at - 1]] == x[row]):
             return False
         rows[at] = row
-    return x[rows[0]] < x[rows[len(rows) - 1]]
+    return True
 
 
 @kernel
@@ -87,18 +103,18 @@ def _divide(keys: Floats, rows: Rows, stops: Rows) -> tuple[int, int]:
     last = len(keys) - 1
     a, b, c = keys[0], keys[last], keys[last // 2]
     pivot = max(min(a, b), min(max(a, b), c))
-    low, high = _exchange_in_blocks(keys, rows, pivot, stops) if last > 2 * _BLOCK else (0, last)
+    low, high = _exchange_in_blocks(keys, rows, pivot, stops) if last > _LEAST_FOR_BLOCKS else (0, last)
     while low < high:
-        while keys[np.uint64(low)] < pivot:
+        while keys[unsigned(low)] < pivot:
             low += 1
-        while keys[np.uint64(high)] > pivot:
+        while keys[unsigned(high)] > pivot:
             high -= 1
         if low < high:
-            _exchange(keys, rows, np.uint64(low), np.uint64(high))
+            _exchange(keys, rows, unsigned(low), unsigned(high))
             low, high = low + 1, high - 1
-    while low > 0 and keys[np.uint64(low)] >= pivot:
+    while low > 0 and keys[unsigned(low)] >= pivot:
         low -= 1
-    while high < last and keys[np.uint64(high)] <= pivot:
+    while high < last and keys[unsigned(high)] <= pivot:
         high += 1
     return low, high
 
@@ -109,30 +125,31 @@ def _exchange_in_blocks(keys: Floats, rows: Rows, pivot: float, stops: Rows) -> 
     low, high = 0, len(keys) - 1
     low_seen, high_seen = 0, len(keys)
     low_next = low_count = high_next = high_count = 0
-    while high_seen - low_seen >= 2 * _BLOCK:
+    while high_seen - low_seen >= 2:
+        block = min(_BLOCK, (high_seen - low_seen) // 2)
         if low_next == low_count:
             low_next = low_count = 0
-            for i in range(low_seen, low_seen + _BLOCK):
-                stops[0, np.uint64(low_count)] = i
-                low_count += keys[np.uint64(i)] >= pivot
-            low_seen += _BLOCK
+            for i in range(low_seen, low_seen + block):
+                stops[0, unsigned(low_count)] = i
+                low_count += keys[unsigned(i)] >= pivot
+            low_seen += block
         if high_next == high_count:
             high_next = high_count = 0
-            for i in range(high_seen - 1, high_seen - 1 - _BLOCK, -1):
-                stops[1, np.uint64(high_count)] = i
-                high_count += keys[np.uint64(i)] <= pivot
-            high_seen -= _BLOCK
+            for i in range(high_seen - 1, high_seen - 1 - block, -1):
+                stops[1, unsigned(high_count)] = i
+                high_count += keys[unsigned(i)] <= pivot
+            high_seen -= block
         pairs = min(low_count - low_next, high_count - high_next)
         for k in range(pairs):
-            _exchange(keys, rows, stops[0, np.uint64(low_next + k)], stops[1, np.uint64(high_next + k)])
+            _exchange(keys, rows, stops[0, unsigned(low_next + k)], stops[1, unsigned(high_next + k)])
         low_next, high_next = low_next + pairs, high_next + pairs
         if pairs:
-            low, high = np.int64(stops[0, low_next - 1]) + 1, np.int64(stops[1, high_next - 1]) - 1
+            low, high = signed(stops[0, low_next - 1]) + 1, signed(stops[1, high_next - 1]) - 1
     return low, high
 
 
 @small_step
-def _exchange(keys: Floats, rows: Rows, low: np.integer, high: np.integer) -> None:
+def _exchange(keys: Floats, rows: Rows, low: int, high: int) -> None:
     """R leaves equal values where they are."""
     change = (rows[low] ^ rows[high]) * np.uint32(keys[low] != keys[high])
     keys[low], keys[high] = keys[high], keys[low]

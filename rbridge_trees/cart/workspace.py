@@ -32,7 +32,6 @@ GROWING_NODE = np.dtype(
         ("branch_splits", np.int64),
         ("majority", np.int64),
         ("lists_divided", np.int64),
-        ("opens_at", np.int64),  # The first of a falling list of thresholds at which it is no longer a leaf.
     ],
     align=True,
 )
@@ -114,8 +113,9 @@ def new_workspace(predictors: Predictors, response: Response) -> Workspace:
     )
 
 
-def new_cases(response: Response) -> Cases:
-    return Cases(*(np.empty(array.shape, array.dtype) for array in response.all_cases()))
+def new_cases(response: Response, work: Workspace) -> Cases:
+    *copied, _ = (np.empty(array.shape, array.dtype) for array in response.all_cases())
+    return Cases._make([*copied, work.pull])  # The search has finished with it before surrogates need it.
 
 
 @view_step

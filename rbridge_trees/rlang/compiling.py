@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import caching, event
 from numba.extending import overload
 
@@ -23,6 +24,12 @@ F = TypeVar("F", bound=Callable[..., Any])
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 _INNER_OPTIONS = {**_OPTIONS, "no_cpython_wrapper": True}
 _PACKAGE = Path(__file__).parents[1]
+
+# Casts for kernels. Numba compiles a step anew for each literal that it is passed, and tests every signed
+# index for being negative.
+signed: Callable[[Any], int] = np.int64  # type: ignore[assignment]
+unsigned: Callable[[Any], int] = np.uint64  # type: ignore[assignment]
+flag: Callable[[Any], bool] = np.bool_  # type: ignore[assignment]
 
 
 def kernel(function: F) -> F:
@@ -35,7 +42,7 @@ def kernel(function: F) -> F:
 
 def step(function: F) -> F:
     """Compile a function that only other kernels call. Skipping its Python wrapper saves compile time."""
-    return cast(F, numba.njit(**_INNER_OPTIONS)(function))
+    return cast(F, numba.njit(**_INNER_OPTIONS, forceinline=False)(function))
 
 
 def small_step(function: F) -> F:

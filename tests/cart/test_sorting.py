@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from rbridge_trees.cart.sorting import sort_rows
+from rbridge_trees.cart.sorting import sort_all, sort_present
 
 
 def plain_order(x):
@@ -58,6 +58,11 @@ SHAPES = {
 @pytest.mark.parametrize("n", [1, 2, 11, 12, 130, 700, 9001])
 def test_rows_are_in_rs_order(shape, n):
     x, rows = SHAPES[shape](np.random.default_rng(n), n), np.empty(n, np.uint32)
-    may_repeat = sort_rows(x, rows)
-    assert rows.tolist() == plain_order(x.tolist())
-    assert may_repeat or len(np.unique(x)) == n
+    expected = plain_order(x.tolist())
+    sort_all(x, rows)
+    assert rows.tolist() == expected
+
+    present = [row for row in expected if not np.isnan(x[row])]
+    may_repeat = sort_present(x, len(present), rows)
+    assert rows[: len(present)].tolist() == present
+    assert may_repeat or len(np.unique(x[present])) == len(present)

@@ -10,10 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...rlang.arguments import match_arg
-from ...rlang.compiling import implements, small_step
+from ...rlang.compiling import implements, signed, small_step, unsigned
 from . import interface as op
 from .interface import (
     AMOUNTS,
+    COUNT,
     MASS,
     MOVED,
     REST,
@@ -29,6 +30,7 @@ from .parms import named_parms
 from .sums import extended_sum, plain_sum
 
 MAX_CLASSES = 10_000
+_MOST_IN_A_BYTE = 255
 _CRITERIA = ("gini", "information")
 
 
@@ -38,6 +40,7 @@ class Classes(NamedTuple):
     risk_weight: Floats  # Each class's prior over its share of the data.
     loss: Floats  # [true, predicted]
     information: bool
+    unit_mass: bool  # Whether every altered prior is exactly 1.
 
 
 class ClassResponse(Response):
@@ -76,10 +79,13 @@ class ClassResponse(Response):
         np.divide(altered, (plain_sum(expected_loss.ravel()) or 1.0) * share, out=altered, where=occurs)
         self._prior, self._loss, self._altered, self._information = prior, loss, altered, bool(split == 2)
         self._risk_weight = np.divide(prior, share, out=prior.copy(), where=occurs)
+        self._unit_mass = bool((altered[occurs] == 1).all())
         self._least_altered = float(altered[occurs].min())
 
     def kernel_form(self, cases: Cases) -> Classes:
-        return Classes(cases, self._altered, self._risk_weight, self._loss, self._information)
+        return Classes(
+            cases, self._altered, self._risk_weight, self._loss, self._information, self._unit_mass
+        )
 
     def corrected_form(self, cases: Cases) -> Classes | None:
         if (self._loss == self._loss.T).all():
@@ -161,9 +167,11 @@ def _describe(method: Classes, order: Positions, is_root: bool, values: Floats) 
     cases, class_weights = method.cases, values[1:-1]
     weight, reach, risk = 0.0, 0.0, np.inf
     for k in range(len(class_weights)):
-        class_weights[k] = 0.0
+        cases.tally[k, MOVED] = 0.0
+    op.move_rows(method, order, 0.0, 0.0, 0.0)
+    for k in range(len(class_weights)):
+        class_weights[k] = cases.tally[k, MOVED]
     for position in order:
-        class_weights[cases.y[position]] += weight_at(cases, position)
         weight += weight_at(cases, position)
         reach += weight_at(cases, position) * method.risk_weight[cases.y[position]]
     values[-1] = reach
@@ -180,7 +188,7 @@ def _describe(method: Classes, order: Positions, is_root: bool, values: Floats) 
 def _error(method: Classes, row: int, values: Floats) -> float:
     true = method.cases.y[row]
     return (
-        method.risk_weight[true] * method.loss[np.int64(values[0]) - 1, true]
+        method.risk_weight[true] * method.loss[signed(values[0]) - 1, true]
     )  # R reads the matrix transposed.
 
 
@@ -254,16 +262,68 @@ def _level_rank(method: Classes, amount: float, mass: float) -> float:
     return amount / mass
 
 
+@implements(op.move_rows, Classes, inline=False)
+def _move_rows(
+    method: Classes, order: Positions, centre: float, moved: float, rest: float
+) -> tuple[float, float]:
+    cases, altered = method.cases, method.altered_prior
+    if not _counts_in_a_word(method):
+        for position in order:
+            moved, rest = op.move_row(method, position, centre, moved, rest)
+        return moved, rest
+    for start in range(0, len(order), _MOST_IN_A_BYTE):
+        some = order[start : start + _MOST_IN_A_BYTE]
+        counts = _count(cases.y, some)
+        for k in range(len(altered)):
+            cases.tally[k, MOVED] += _count_of(counts, k)
+            cases.tally[k, REST] -= _count_of(counts, k)
+        if method.unit_mass:
+            moved, rest = moved + len(some), rest - len(some)
+        else:
+            for position in some:
+                moved, rest = moved + altered[cases.y[position]], rest - altered[cases.y[position]]
+    return moved, rest
+
+
+@implements(op.prepare_blocks, Classes)
+def _prepare_blocks(method: Classes, start: int, stop: int, view: Outlook) -> None:
+    pass
+
+
 @implements(op.sum_block, Classes)
 def _sum_block(method: Classes, order: Positions, view: Outlook, sums: Floats) -> None:
     class_weights, mass = sums[AMOUNTS:], 0.0
-    for k in range(len(class_weights)):
-        class_weights[k] = 0.0
-    for position in order:
-        class_weights[method.cases.y[position]] += weight_at(method.cases, position)
-    for k in range(len(class_weights)):
+    if _counts_in_a_word(method):
+        counts = _count(method.cases.y, order)
+        for k in range(len(method.altered_prior)):
+            class_weights[k] = _count_of(counts, k)
+    else:
+        for k in range(len(method.altered_prior)):
+            class_weights[k] = 0.0
+        for position in order:
+            class_weights[method.cases.y[position]] += weight_at(method.cases, position)
+    for k in range(len(method.altered_prior)):
         mass += method.altered_prior[k] * class_weights[k]
     sums[MASS], sums[SWING] = mass, 0.0
+
+
+@implements(op.sum_levels, Classes)
+def _sum_levels(method: Classes, order: Positions, level_at: Positions, centre: float, sums: Floats) -> None:
+    if len(method.cases.weight):
+        op.add_to_levels(method, order, level_at, centre, sums)
+        return
+    # Adding to an integer in memory is several times faster than adding to a float.
+    y, counts = method.cases.y, sums.view(np.int64)
+    for position in order:
+        counts[level_at[position], unsigned(AMOUNTS + y[position])] += 1
+    for level in range(len(sums)):
+        for k in range(AMOUNTS, AMOUNTS + len(method.altered_prior)):
+            sums[level, k] = counts[level, k]
+            sums[level, COUNT] += sums[level, k]
+        sums[level, MASS] = sums[level, COUNT] if method.unit_mass else 0.0
+    if not method.unit_mass:
+        for position in order:
+            sums[level_at[position], MASS] += method.altered_prior[y[position]]
 
 
 @implements(op.swing, Classes)
@@ -271,6 +331,25 @@ def _swing(
     method: Classes, channel: int, amount: float, mass: float, spread: float, rate: float, usual: float
 ) -> float:
     return amount + rate * (mass - 2 * method.altered_prior[channel] * amount)
+
+
+@small_step
+def _counts_in_a_word(method: Classes) -> bool:
+    """Without weights a class's total is a count, exact in any order, and eight of them fit in a register."""
+    return len(method.cases.weight) == 0 and len(method.altered_prior) <= 8
+
+
+@small_step
+def _count(y: NDArray[np.uint16], order: Positions) -> int:
+    counts = unsigned(0)
+    for position in order:
+        counts += unsigned(1) << unsigned(8 * y[position])
+    return counts
+
+
+@small_step
+def _count_of(counts: int, k: int) -> int:
+    return signed(counts >> unsigned(8 * k)) & _MOST_IN_A_BYTE
 
 
 @small_step

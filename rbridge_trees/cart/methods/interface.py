@@ -27,6 +27,7 @@ Positions = NDArray[np.uint32]
 
 MOVED, REST = 0, 1  # Columns of the tally.
 MASS, SWING, AMOUNTS = 0, 1, 2  # Columns of a block's sums; one amount per channel follows.
+COUNT = SWING  # A level's sums have the same layout, with its number of rows in this column.
 
 
 class Cases(NamedTuple):
@@ -36,6 +37,7 @@ class Cases(NamedTuple):
     time: Floats  # Empty unless the method has exposure times.
     weight: Floats  # Empty if every weight is 1.
     tally: Floats  # Each channel's total among the rows moved so far, and among the rest.
+    deviation: Floats  # Room for `prepare_blocks`.
 
 
 class Outlook(NamedTuple):
@@ -69,7 +71,7 @@ class Response(ABC):
     def all_cases(self) -> Cases:
         """The cases in the data's order."""
         weights = np.empty(0) if self.weights is None else self.weights
-        return Cases(self.y, self.time, weights, np.empty((self.n_channels, 2)))
+        return Cases(self.y, self.time, weights, np.empty((self.n_channels, 2)), np.empty(0))
 
     def least_mass(self) -> float:
         """A lower bound on the mass of a row that takes part in a search."""
@@ -119,6 +121,11 @@ def outlook(method: Any, values: Floats, weight: float, risk: float) -> Outlook:
     raise NotImplementedError
 
 
+def prepare_blocks(method: Any, start: int, stop: int, view: Outlook) -> None:
+    """Work out, once for a node's positions, what `sum_block` would otherwise repeat for each predictor."""
+    raise NotImplementedError
+
+
 def gain_per_improvement(method: Any, risk: float) -> float:
     """The rise in score that R reports as an improvement of 1."""
     raise NotImplementedError
@@ -158,6 +165,20 @@ def parts(method: Any, position: Any, centre: float) -> tuple[int, float, float]
     raise NotImplementedError
 
 
+@small_step
+def move_row(method: Any, position: Any, centre: float, moved: float, rest: float) -> tuple[float, float]:
+    """Move a row across the tally, and return the two groups' new masses."""
+    channel, amount, mass = parts(method, position, centre)
+    method.cases.tally[channel, MOVED] += amount
+    method.cases.tally[channel, REST] -= amount
+    return moved + mass, rest - mass
+
+
+def move_rows(method: Any, order: Positions, centre: float, moved: float, rest: float) -> tuple[float, float]:
+    """The same result, to the bit, as `move_row` for each in turn."""
+    raise NotImplementedError
+
+
 def recentre(method: Any, mass: float) -> float:
     """The centre for a search whose rows are all in the tally's REST column, which it may reset."""
     raise NotImplementedError
@@ -184,6 +205,21 @@ def level_rank(method: Any, amount: float, mass: float) -> float:
 
 def sum_block(method: Any, order: Positions, view: Outlook, sums: Floats) -> None:
     """Write some rows' MASS and AMOUNTS, summed in any order, and whatever `swing` needs."""
+    raise NotImplementedError
+
+
+@small_step
+def add_to_levels(method: Any, order: Positions, level_at: Positions, centre: float, sums: Floats) -> None:
+    for position in order:
+        channel, amount, mass = parts(method, position, centre)
+        level = level_at[position]
+        sums[level, MASS] += mass
+        sums[level, COUNT] += 1.0
+        sums[level, AMOUNTS + channel] += amount
+
+
+def sum_levels(method: Any, order: Positions, level_at: Positions, centre: float, sums: Floats) -> None:
+    """The same result, to the bit, as `add_to_levels` on sums that are 0."""
     raise NotImplementedError
 
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...rlang.compiling import implements, small_step
+from ...rlang.compiling import implements, signed, small_step
 from ..records import ABSENT, LEFT, RIGHT
 from . import interface as op
 from .interface import Cases, Floats, Outlook, Positions, Response
@@ -56,7 +56,7 @@ class UserResponse(Response):
         cls, functions: Any, y: Floats, offset: Floats | None, parms: Any, weights: Floats | None
     ) -> UserResponse:
         """Run the user's `init`. `functions` is a dict or an object with `init`, `eval` and `split`."""
-        named = (
+        named: Any = (
             functions.get if isinstance(functions, Mapping) else lambda name: getattr(functions, name, None)
         )
         init, evaluate, split = found = [named(name) for name in ("init", "eval", "split")]
@@ -188,6 +188,11 @@ def _outlook(method: User, values: Floats, weight: float, risk: float) -> Outloo
     return Outlook(0.0, 0.0, weight, 0.0, 0.0)
 
 
+@implements(op.prepare_blocks, User)
+def _prepare_blocks(method: User, start: int, stop: int, view: Outlook) -> None:
+    pass
+
+
 @implements(op.gain_per_improvement, User)
 def _gain_per_improvement(method: User, risk: float) -> float:
     return 1.0
@@ -214,6 +219,6 @@ def _levels_gain(method: User, factor: Any, view: Outlook, job: Any, bar: float,
     gain = _ask(method, LEVELS, factor.order, job.minbucket)
     for level in range(len(factor.sums)):
         sides[level] = ABSENT
-    for k in range(np.int64(method.answer[2])):
-        sides[np.int64(method.answer[3 + k]) - 1] = LEFT if k < method.answer[1] else RIGHT
+    for k in range(signed(method.answer[2])):
+        sides[signed(method.answer[3 + k]) - 1] = LEFT if k < method.answer[1] else RIGHT
     return gain

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from ...rlang.compiling import small_step
+from ...rlang.compiling import signed, small_step
 from ..methods import interface as op
 from ..methods.interface import Floats, Outlook, Positions
 from .bounds import Doubt, doubt_about
-from .scan import Column, no_candidate, open_search, scan, value_at
+from .scan import Column, no_candidate, open_search, scan, value_at, values_differ
 from .screen import LEAST_ROWS, screen
 
 
@@ -26,7 +26,7 @@ def best_cut(
 ) -> float:
     """Write the best cut into `split` and return its gain. Returns 0 if it is sure not to be above `bar`."""
     n = len(column.order)
-    if n < 2 * minbucket or value_at(column, 0) == value_at(column, n - 1):
+    if n < 2 * minbucket or not values_differ(column, 0, n - 1):
         return 0.0
     first, last, expected = minbucket - 1, n - minbucket - 1, -np.inf
     if n >= LEAST_ROWS:
@@ -38,7 +38,7 @@ def best_cut(
                 return 0.0
     while True:
         search = open_search(method, column.order, doubt)
-        best = scan(method, column, search, no_candidate(search, bar), (np.int64(0), first, last + 1), 0.0)
+        best = scan(method, column, search, no_candidate(search, bar), (signed(0), first, last + 1), 0.0)
         gain = best.score - search.unsplit_score
         if not gain < expected:
             break

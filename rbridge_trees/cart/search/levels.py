@@ -9,13 +9,12 @@ from numpy.typing import NDArray
 
 from ...rlang.compiling import small_step
 from ..methods import interface as op
-from ..methods.interface import AMOUNTS, MASS, MOVED, REST, SWING, Floats, Outlook, Positions
+from ..methods.interface import AMOUNTS, COUNT, MASS, MOVED, REST, Floats, Outlook, Positions
 from ..records import ABSENT, LEFT, RIGHT
 from .bounds import doubt_about, may_reach
 from .scan import consider, no_candidate, open_search
 
 MAX_SUBSET_LEVELS = 32
-_COUNT = SWING  # A level's sums have the layout of a block's, with its number of rows in this column.
 
 
 class Factor(NamedTuple):
@@ -42,8 +41,8 @@ def best_levels(
 
     n_moving = 0
     for level in range(len(sums)):
-        sides[level] = RIGHT if sums[level, _COUNT] else ABSENT
-        if sums[level, _COUNT] and not (by_subsets and level == len(sums) - 1):  # R never moves that one.
+        sides[level] = RIGHT if sums[level, COUNT] else ABSENT
+        if sums[level, COUNT] and not (by_subsets and level == len(sums) - 1):  # R never moves that one.
             factor.level_order[n_moving] = level
             n_moving += 1
     moving = factor.level_order[:n_moving]
@@ -60,7 +59,7 @@ def best_levels(
             tally[channel, MOVED] += sign * level_sums[AMOUNTS + channel]
             tally[channel, REST] -= sign * level_sums[AMOUNTS + channel]
         moved, rest = moved + sign * level_sums[MASS], rest - sign * level_sums[MASS]
-        moved_rows += sign * level_sums[_COUNT]
+        moved_rows += sign * level_sums[COUNT]
         if job.minbucket <= moved_rows <= n - job.minbucket and may_reach(method, moved, rest, best.cutoff):
             best = consider(method, search, best, turn, moved, rest, True)
         if which == 16 and job.cancelled:
@@ -83,12 +82,7 @@ def _sum_levels(method: Any, factor: Factor, centre: float) -> None:
     for level in range(len(sums)):
         for k in range(AMOUNTS + op.channels(method)):
             sums[level, k] = 0.0
-    for position in factor.order:
-        channel, amount, mass = op.parts(method, position, centre)
-        level = factor.level_at[position]
-        sums[level, MASS] += mass
-        sums[level, _COUNT] += 1.0
-        sums[level, AMOUNTS + channel] += amount
+    op.sum_levels(method, factor.order, factor.level_at, centre, sums)
 
 
 @small_step

@@ -31,6 +31,7 @@ def find_primary(method: Any, predictors: Predictors, work: Workspace, tree: Tre
     candidate = tree.splits[first + limit]
     view = op.outlook(method, tree.values[job.current], node.wt, node.dev)
     doubt = doubt_about(view, node.n, job.least_mass * job.minbucket)
+    op.prepare_blocks(method, node.start, node.start + node.n, view)
     unit = op.gain_per_improvement(method, node.dev)
 
     for j in range(len(predictors.x)):

@@ -38,6 +38,17 @@ class Best(NamedTuple):
 
 
 @small_step
+def block_size(n: int) -> int:
+    """How many of a list's `n` rows to sum at a time. `workspace.py` leaves room for that many blocks."""
+    return 16 if n < 1024 else 32 if n < 8192 else 64 if n < 131072 else 128
+
+
+@small_step
+def block_count(n: int) -> int:
+    return (n + block_size(n) - 1) // block_size(n)
+
+
+@small_step
 def value_at(column: Column, i: int) -> float:
     return column.x[column.rows[column.order[i]]]
 
@@ -50,13 +61,12 @@ def values_differ(column: Column, i: int, j: int) -> bool:
 @step
 def open_search(method: Any, order: Positions, doubt: Doubt) -> Search:
     """Total the rows in R's order, with none moved."""
-    tally, total_mass = method.cases.tally, 0.0
+    tally = method.cases.tally
     for channel in range(op.channels(method)):
         tally[channel, MOVED] = tally[channel, REST] = 0.0
-    for position in order:
-        channel, amount, mass = op.parts(method, position, 0.0)
-        tally[channel, REST] += amount
-        total_mass += mass
+    total_mass, _ = op.move_rows(method, order, 0.0, 0.0, 0.0)
+    for channel in range(op.channels(method)):
+        tally[channel, MOVED], tally[channel, REST] = 0.0, tally[channel, MOVED]
     centre = op.recentre(method, total_mass)
     return Search(centre, total_mass, op.unsplit_score(method, total_mass), doubt)
 
@@ -95,22 +105,10 @@ def scan(
     The tally holds the totals before `start`, and `moved` is the mass of those rows.
     """
     start, first, stop = span
-    tally, rest = method.cases.tally, search.mass - moved
-    for position in column.order[start:first]:
-        moved, rest = _move(method, tally, position, search.centre, moved, rest)
+    moved, rest = op.move_rows(method, column.order[start:first], search.centre, moved, search.mass - moved)
     for offset, position in enumerate(column.order[first:stop]):
-        moved, rest = _move(method, tally, position, search.centre, moved, rest)
+        moved, rest = op.move_row(method, position, search.centre, moved, rest)
         i = first + offset
         if may_reach(method, moved, rest, best.cutoff) and values_differ(column, i, i + 1):
             best = consider(method, search, best, i, moved, rest, False)
     return best
-
-
-@small_step
-def _move(
-    method: Any, tally: Floats, position: Any, centre: float, moved: float, rest: float
-) -> tuple[float, float]:
-    channel, amount, mass = op.parts(method, position, centre)
-    tally[channel, MOVED] += amount
-    tally[channel, REST] -= amount
-    return moved + mass, rest - mass

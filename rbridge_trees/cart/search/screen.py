@@ -13,9 +13,9 @@ from ...rlang.compiling import small_step, step
 from ..methods import interface as op
 from ..methods.interface import AMOUNTS, MASS, MOVED, REST, SWING, Floats, Outlook
 from .bounds import Doubt, divergence, divergence_ceiling, margin
-from .scan import Best, Column, Search, no_candidate, scan, values_differ
+from .scan import Best, Column, Search, block_count, block_size, no_candidate, scan, values_differ
 
-LEAST_ROWS = 256
+LEAST_ROWS = 64
 
 
 @step
@@ -24,8 +24,7 @@ def screen(
 ) -> tuple[int, int, float]:
     """The first and last cut that could be best and beat `bar` (-1 if none), and the gain to expect there."""
     n = len(column.order)
-    size = 16 if n < 1024 else 32 if n < 8192 else 64 if n < 131072 else 128
-    n_blocks = (n + size - 1) // size
+    size, n_blocks = block_size(n), block_count(n)
     blocks = sums[: n_blocks + 1]
     _sum_blocks(method, column, size, view, blocks)
 

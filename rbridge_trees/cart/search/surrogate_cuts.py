@@ -1,0 +1,99 @@
+"""The cut of a numeric predictor that agrees most with the primary split."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...rlang.compiling import small_step
+from ..methods.interface import Floats, Positions
+from ..records import LEFT, RIGHT
+from .scan import Column, block_size, value_at, values_differ
+
+_JUST_UNDER = 1 - 1e-12
+
+
+class Directed(NamedTuple):
+    """Totals of the positive-weight rows that the primary places."""
+
+    left: float
+    right: float
+    rows: float
+
+
+@small_step
+def weigh(pull: Floats, order: Positions) -> Directed:
+    totals = Directed(0.0, 0.0, 0.0)
+    for i in range(len(order)):
+        totals = _with_row(totals, pull[order[i]])
+    return totals
+
+
+@small_step
+def count_in_blocks(side: NDArray[np.uint8], order: Positions, blocks: Floats) -> Directed:
+    """Without weights: note the left-goers and right-goers before each block, and return their totals."""
+    size, left, right = block_size(len(order)), 0, 0
+    blocks[0, 0] = blocks[0, 1] = 0.0
+    for block in range(len(blocks) - 1):
+        for position in order[block * size : (block + 1) * size]:
+            left += side[position] == LEFT
+            right += side[position] == RIGHT
+        blocks[block + 1, 0], blocks[block + 1, 1] = left, right
+    return Directed(float(left), float(right), float(left + right))
+
+
+@small_step
+def best_agreeing_cut(
+    column: Column, pull: Floats, own: Directed, blocks: Floats, bar: float, split: Any
+) -> float:
+    """Write the best cut and return its agreement, or 0 if none beats both `bar` and the heavier side.
+
+    Counts are exact in any order, so with `blocks` of them most rows need no second look.
+    """
+    n = len(column.order)
+    size = block_size(n) if len(blocks) else max(n, 1)
+    best, at = max(own.left, own.right, bar * _JUST_UNDER), -1
+    for block in range(1, len(blocks) - 1):
+        passed = _before(blocks, block)
+        agreement = max(own.left - passed.left + passed.right, own.right - passed.right + passed.left)
+        if agreement > best and _is_candidate(column, block * size - 1, passed, own):
+            best = agreement * _JUST_UNDER
+
+    for block in range((n + size - 1) // size):
+        start, stop, passed = block * size, min((block + 1) * size, n - 1), Directed(0.0, 0.0, 0.0)
+        if len(blocks):
+            passed, after = _before(blocks, block), _before(blocks, block + 1)
+            ceiling = max(own.left - passed.left + after.right, own.right - passed.right + after.left)
+            if ceiling <= best or not values_differ(column, start, stop):
+                continue
+        left_ahead, right_ahead = own.left - passed.left, own.right - passed.right
+        for offset, position in enumerate(column.order[start:stop]):
+            row = _with_row(Directed(0.0, 0.0, 0.0), pull[position])
+            left_ahead, right_ahead = left_ahead - row.left, right_ahead - row.right
+            passed = _with_row(passed, pull[position])
+            low_right, low_left = left_ahead + passed.right, passed.left + right_ahead
+            if max(low_right, low_left) > best and _is_candidate(column, start + offset, passed, own):
+                split.ncat = 1 if low_right > best else -1
+                best, at = low_right if low_right > best else low_left, start + offset
+    if at < 0:
+        return 0.0
+    split.index = (value_at(column, at) + value_at(column, at + 1)) / 2
+    return best
+
+
+@small_step
+def _is_candidate(column: Column, last: int, passed: Directed, own: Directed) -> bool:
+    return 2 <= passed.rows <= own.rows - 2 and values_differ(column, last, last + 1)
+
+
+@small_step
+def _before(blocks: Floats, block: int) -> Directed:
+    return Directed(blocks[block, 0], blocks[block, 1], blocks[block, 0] + blocks[block, 1])
+
+
+@small_step
+def _with_row(totals: Directed, pull: float) -> Directed:
+    rightward = (abs(pull) + pull) * 0.5  # Exactly the weight or 0, without a branch.
+    return Directed(totals.left + (rightward - pull), totals.right + rightward, totals.rows + (pull != 0))
