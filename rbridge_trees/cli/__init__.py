@@ -37,7 +37,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _parser() -> argparse.ArgumentParser:
     parser = Parser(
         prog=PROGRAM,
-        description="Grow R's rpart and chaidr trees from a data file, score new rows, export and audit them.",
+        description="Grow R's rpart and chaidr trees from a data file. Score new rows, export and audit.",
         epilog=f"`{PROGRAM} COMMAND --help` lists a command's options.",
     )
     parser.add_argument("--version", action="version", version=f"{PROGRAM} {__version__}")
