@@ -157,7 +157,7 @@ def run_audit(request: Request, draw: bool) -> Audit:
     tables |= {} if holdout is None else {"holdout rows": holdout}
     comparison = compare_everywhere(fit, theirs, tables, _why_no_xerror(request))
     if request.saved:
-        comparison = joined(comparison, compare_record(subject, saved))
+        comparison = joined(comparison, compare_record(subject, saved, request.saved.contradictions))
     facts = {
         "format": FORMAT,
         "formula": deparse(parse(request.formula)),

@@ -64,7 +64,9 @@ def _causes(
 def _of_columns(record: list[Difference]) -> Iterator[tuple[str, str]]:
     for found in record:
         kind, _, name = found.field.partition(" of ")
-        if kind == "type":
+        if kind == "the file":
+            yield "edited model", f"The file contradicts itself, as none that R wrote does: {found.b}."
+        elif kind == "type":
             yield (
                 "column type",
                 f"{name} is read as {_a(found.a)} here, but R had {_a(found.b)}. Give the column R's type.",

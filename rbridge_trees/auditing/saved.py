@@ -15,6 +15,7 @@ from ..comparison.ledger import Ledger, of_rows
 from ..comparison.report import Comparison
 from ..comparison.tolerances import AMOUNT, CUT, RATIO
 from ..rlang.terms import Variable
+from ..storage.errors import noting_contradictions
 from ..storage.models import open_model
 from .provenance import file_facts
 from .subject import Facts, Subject
@@ -26,13 +27,15 @@ RECORD = "record of the data"
 class SavedModel:
     fit: Any
     file: Facts
+    contradictions: list[str]  # Where an edit has left the file at odds with itself.
 
 
 def open_saved(path: str | os.PathLike[str], name: str | None) -> SavedModel:
     """A model that can be grown again from its data."""
     if not isinstance(path, str | os.PathLike):
         raise TypeError(f"r_model must be the path of a file that R saved, not a {type(path).__name__}.")
-    fit = open_model(path, name)
+    with noting_contradictions() as contradictions:
+        fit = open_model(path, name)
     if fit.method == "user":
         raise ValueError("The saved model has a user-written method, whose functions cannot be run here.")
     if fit.terms.formula.startswith(".outcome ~"):
@@ -40,7 +43,7 @@ def open_saved(path: str | os.PathLike[str], name: str | None) -> SavedModel:
             "The saved model was grown by caret, on columns that caret prepared. "
             "Audit a model that rpart() grew on the data itself."
         )
-    return SavedModel(fit, file_facts(path))
+    return SavedModel(fit, file_facts(path), contradictions)
 
 
 def cut_back_like(saved: Any, whole: Any) -> tuple[Any, Facts]:
@@ -68,9 +71,11 @@ def cut_back_like(saved: Any, whole: Any) -> tuple[Any, Facts]:
     return fit, done
 
 
-def compare_record(subject: Subject, saved: Any) -> Comparison:
+def compare_record(subject: Subject, saved: Any, contradictions: list[str]) -> Comparison:
     """What the file says of its data, against the data. A change can leave the tree as it was."""
     ledger, fit = Ledger(subject.engine, (RECORD,)), subject.fit
+    if contradictions:
+        ledger.check_one(RECORD, "the file", "holds together", contradictions[0])
     ours, theirs = ({v.name: v for v in (of.terms.response, *of.terms.predictors)} for of in (fit, saved))
     ledger.check_one(RECORD, "variables", tuple(ours), tuple(theirs))
     for name in (name for name in ours if name in theirs):

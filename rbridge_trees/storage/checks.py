@@ -18,7 +18,7 @@ from ..chaidr.records import TERMINAL_REASONS, Node, Predictor
 from ..rlang.parser import parse_expression
 from ..rlang.terms import Spacing, Terms, Variable
 from ..rlang.vectors import Kind
-from .errors import Damaged, require
+from .errors import Damaged, expect, require
 
 Fit = RpartFit | ChaidFit
 Control = TypeVar("Control")
@@ -211,14 +211,17 @@ def _check_chaid_node(node: Node, classes: set[str]) -> None:
     require(node.n > 0 and 0 < node.Nf < math.inf and 0 < node.W < math.inf, f"node {node.id} is empty")
     if classes:
         is_valid = len(node.dist) == len(classes) and node.prediction in classes and min(node.dist) >= 0
-        is_valid = is_valid and math.isclose(sum(node.dist), node.W, rel_tol=_ROUNDING)
+        agrees = is_valid and math.isclose(sum(node.dist), node.W, rel_tol=_ROUNDING)
     else:
         is_valid = (
             len(node.dist) == 2
-            and node.prediction == node.dist[0]
+            and not isinstance(node.prediction, str)
             and not _MOST_SPREAD < abs(node.dist[1]) < math.inf
         )
-    require(is_valid, f"the prediction and distribution of node {node.id} do not agree with its response")
+        agrees = is_valid and node.prediction == node.dist[0]
+    problem = f"the prediction and distribution of node {node.id} do not agree with its response"
+    require(is_valid, problem)
+    expect(agrees, problem)
     reasons = (None,) if node.split else TERMINAL_REASONS
     require(node.terminal_reason in reasons, f"node {node.id} has a wrong reason for stopping")
 

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Iterator
+from contextvars import ContextVar
 from pathlib import Path
+
+_noted: ContextVar[list[str] | None] = ContextVar("noted", default=None)
 
 
 class Damaged(ValueError):
@@ -14,6 +17,25 @@ class Damaged(ValueError):
 def require(condition: object, problem: str) -> None:
     if not condition:
         raise Damaged(problem)
+
+
+def expect(condition: object, problem: str) -> None:
+    """`require`, for a contradiction that no kernel can trip over."""
+    if (noted := _noted.get()) is None:
+        require(condition, problem)
+    elif not condition:
+        noted.append(problem)
+
+
+@contextlib.contextmanager
+def noting_contradictions() -> Iterator[list[str]]:
+    """List what `expect` finds instead of refusing the file, so that an audit can locate an edit."""
+    noted: list[str] = []
+    token = _noted.set(noted)
+    try:
+        yield noted
+    finally:
+        _noted.reset(token)
 
 
 @contextlib.contextmanager

@@ -78,6 +78,8 @@ def test_a_swapped_level_fails_at_its_node(saved, credit):
 @pytest.mark.parametrize(
     ("formula", "edit"),
     [
+        (FORMULA, "fit$frame$yval[at] <- 3 - fit$frame$yval[at]"),
+        ("cbind(Amount, Seniority) ~ .", "fit$frame$yval[at] <- 0"),
         ("Amount ~ .", "fit$frame$yval[at] <- fit$frame$yval[at] + 1"),
         (FORMULA, "fit$frame$yval2[at, 1] <- fit$frame$yval[at] <- 3 - fit$frame$yval[at]"),
     ],
@@ -207,6 +209,7 @@ def test_undeclared_types_come_from_the_model_and_declared_ones_are_explained(sa
     ("edit", "cause"),
     [
         ("0", None),
+        ("fit$nodes[[1]]$split$groups <- rev(fit$nodes[[1]]$split$groups); 1", "edited model"),
         (
             """at <- length(fit$nodes)
             fit$nodes[[at]]$prediction <- setdiff(c("good", "bad"), fit$nodes[[at]]$prediction); at""",

@@ -22,7 +22,7 @@ from ...rlang.table import as_table
 from ...rlang.terms import Terms, Variable
 from ...rlang.vectors import Vector
 from ..checks import checked, checked_control
-from ..errors import require
+from ..errors import expect, require
 from ..structure import NODE_COLUMNS, SPLIT_COLUMNS, build_structure
 from .code import call_text, code_text
 from .parsing import Type
@@ -95,10 +95,9 @@ def _values(frame: RValue) -> NDArray[np.float64]:
     first = frame["yval"].numbers()
     values = (frame["yval2"] or frame["yval"]).matrix(len(first))
     # R predicts classes from the one and probabilities from the other.
-    require(
-        values.shape[1] and np.array_equal(values[:, 0], first, equal_nan=True), "its yval and yval2 differ"
-    )
-    return values
+    require(values.shape[1], "its yval and yval2 differ")
+    expect(np.array_equal(values[:, 0], first, equal_nan=True), "its yval and yval2 differ")
+    return np.column_stack([first, values[:, 1:]])
 
 
 def _terms(fit: RValue, splits: dict[str, Any], kinds: Kinds, table: RValue) -> Terms:

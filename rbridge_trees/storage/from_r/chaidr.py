@@ -17,7 +17,7 @@ from ...rlang.syntax import BINARY, Call, Expression, walk
 from ...rlang.terms import Terms, Variable
 from ...rlang.vectors import Kind
 from ..checks import checked, checked_control
-from ..errors import require
+from ..errors import expect, require
 from .code import call_text, code_text
 from .parsing import Type
 from .values import RValue
@@ -155,7 +155,7 @@ def _training(fit: ChaidFit, predictors: list[RValue]) -> Training | None:
     waiting = {1: np.arange(fit.n)}
     for node in fit.nodes:
         rows = waiting.pop(node.id)
-        require(len(rows) == node.n, f"the rows of node {node.id} are miscounted")
+        expect(len(rows) == node.n, f"the rows of node {node.id} are miscounted")
         if split := node.split:
             own = codes[split.var_index - 1][rows]
             waiting |= {
