@@ -2,12 +2,12 @@
 
 import statistics
 
-from rbridge_trees.estimators import RpartClassifier, RpartRegressor
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import rbridge_trees as rt
 from r_reference import assert_parity, r_available
 from rbridge_trees.cart.arguments import r_arguments
+from rbridge_trees.estimators import RpartClassifier, RpartRegressor
 
 from .cases import FITS
 from .tables import REAL, synthetic

@@ -61,7 +61,7 @@ def grow(
             if node.n >= job.minsplit and node.depth < job.maxdepth and bound > job.least_complexity:
                 if node.parent != NO_PARENT and not nodes[node.parent].lists_divided:
                     # Put off until now, as it is the costly part and leaves do not need it.
-                    _divide_lists(predictors, work, nodes, node.parent, False)
+                    _divide_lists(predictors, work, nodes, node.parent, flag(False))
                 n_ranked = find_primary(method, predictors, work, tree, job)
                 if n_ranked:
                     _split(method.cases, predictors, work, tree, job, n_ranked)
@@ -84,7 +84,7 @@ def _plant(
         work.side[row], work.held[n_held] = LEFT + (RIGHT - LEFT) * held_out, row
         n_held += held_out
     n_kept, _ = assign_positions(work.side, signed(0), work.destination)
-    root = _add_node(nodes, job, NO_PARENT, signed(1), (signed(0), n_kept), (signed(0), n_held))
+    root = _add_node(nodes, job, signed(NO_PARENT), signed(1), (signed(0), n_kept), (signed(0), n_held))
     lengths = list_lengths(work, nodes[root])
     for j in range(len(predictors.lists)):
         source, bounds = predictors.lists[j][: predictors.about[j].length], (signed(0), n_kept, n_kept, n)
@@ -156,7 +156,7 @@ def _split(
     node.right = _add_node(
         tree.nodes, job, job.current, 2 * node.number + 1, (start + n_left, n_right), right
     )
-    _divide_lists(predictors, work, tree.nodes, job.current, True)
+    _divide_lists(predictors, work, tree.nodes, job.current, flag(True))
 
 
 @step

@@ -16,7 +16,9 @@ from .methods.interface import Cases, Positions
 from .predictors import Predictors
 from .records import ABSENT, LEFT, RIGHT
 from .routing import MISSING, follow_surrogates, is_placed, side_of
-from .workspace import Tree, Workspace, list_of, rows_of
+from .workspace import BATCH, Tree, Workspace, list_of, rows_of
+
+_FITS_IN_CACHE = 130_000  # Rows.
 
 
 @small_step
@@ -133,12 +135,18 @@ def divide_sorted(
 def _split_below(
     source: Positions, destination: Positions, limit: int, below: Positions, others: Positions
 ) -> int:
-    count, bound = unsigned(0), np.uint32(limit)
-    for i in range(len(source)):
-        new = destination[source[i]]
-        # Written to both lists, and kept by one: a branch here would be mispredicted half the time.
-        below[count] = others[unsigned(i) - count] = new
-        count += unsigned(new < bound)
+    """The end of `others` is room for a batch."""
+    count, bound, is_large = unsigned(0), np.uint32(limit), len(source) > _FITS_IN_CACHE
+    for start in range(0, len(source), BATCH):
+        batch, looked_up = source[start : start + BATCH], others[len(others) - BATCH :]
+        if is_large:  # In a loop of their own, the reads from memory overlap.
+            for i in range(len(batch)):
+                looked_up[i] = destination[batch[i]]
+        for i in range(len(batch)):
+            new = looked_up[i] if is_large else destination[batch[i]]
+            # Written to both lists, and kept by one: a branch here would be mispredicted half the time.
+            below[count] = others[unsigned(start + i) - count] = new
+            count += unsigned(new < bound)
     return signed(count)
 
 

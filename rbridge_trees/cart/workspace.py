@@ -14,6 +14,7 @@ from .records import NODE, SPLIT
 
 NO_PARENT = -1
 MAX_DEPTH = 30
+BATCH = 2048
 
 GROWING_NODE = np.dtype(
     [
@@ -106,7 +107,7 @@ def new_workspace(predictors: Predictors, response: Response) -> Workspace:
         held=np.empty(n, np.uint32),
         side=np.empty(n, np.uint8),
         destination=np.empty(n, np.uint32),
-        spare=np.empty(n + 1, np.uint32),
+        spare=np.empty(n + BATCH, np.uint32),
         pull=np.empty(n),
         sums=np.empty((max(most_blocks, most_levels + 1), AMOUNTS + max(2, response.n_channels))),
         level_order=np.empty(most_levels, np.int64),

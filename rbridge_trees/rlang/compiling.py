@@ -16,13 +16,40 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import caching, event
+from numba.core import caching, codegen, compiler, event
 from numba.extending import overload
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+
+class _StepLibrary(codegen.JITCodeLibrary):
+    """A step's code, left for the kernel that it is linked into to optimise and assemble.
+
+    Numba would do both for the step, and again for each caller above it: a third of the first fit's wait.
+    """
+
+    _final_module: Any
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        whole, self._final_module = self._final_module, self._final_module.clone()
+        for function in self._final_module.functions:
+            if not function.is_declaration:
+                function.linkage = "available_externally"
+        super()._finalize_final_module()
+        self._final_module = whole
+
+
+class _StepCompiler(compiler.Compiler):
+    def compile_extra(self, function: Any) -> Any:
+        self.state.library = _StepLibrary(self.state.targetctx.codegen(), function.__qualname__)
+        return super().compile_extra(function)
+
+
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
-_INNER_OPTIONS = {**_OPTIONS, "no_cpython_wrapper": True}
+_INNER_OPTIONS = {**_OPTIONS, "no_cpython_wrapper": True, "pipeline_class": _StepCompiler}
 _PACKAGE = Path(__file__).parents[1]
 
 # Casts for kernels. Numba compiles a step anew for each literal that it is passed, and tests every signed
