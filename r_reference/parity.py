@@ -8,7 +8,7 @@ import rbridge_trees
 from rbridge_trees.comparison.comparing import compare
 from rbridge_trees.comparison.report import Comparison
 from rbridge_trees.rlang.arguments import match_arg
-from rbridge_trees.rlang.table import Table, as_table
+from rbridge_trees.rlang.table import as_table
 
 from .cart import rpart
 from .chaidr import chaid
@@ -43,13 +43,9 @@ def assert_parity(
     ours, theirs = fit_both(engine, formula, table, seed=seed, **arguments)
     if newdata is None:
         # Rows that rpart dropped may hold text that it never saw, and cannot predict for.
-        newdata = _take(table, theirs.rows) if hasattr(theirs, "rows") else table
+        newdata = table.take(theirs.rows) if hasattr(theirs, "rows") else table
     comparison = compare(ours, theirs, newdata)
     if not comparison.matches:
         versions = ", ".join(f"{name} {version}" for name, version in theirs.versions.items())
         raise AssertionError(f"Python against {versions}. {comparison}")
     return comparison
-
-
-def _take(table: Table, rows: Any) -> Table:
-    return Table(table.names, table.index[rows], lambda at: table.vector(table.names[at]).take(rows))

@@ -79,8 +79,7 @@ def _ends(tree: Tree, table: Table, rows: NDArray[np.intp], complete: NDArray[np
 
     Only complete, finite rows with weight can tell: growth and prediction may route the others differently.
     """
-    names, training = tree.columns, tree.fit.training
-    ends = tree.positions(Table(names, table.index[rows], lambda at: table.vector(names[at]).take(rows)))[1]
+    training, ends = tree.fit.training, tree.positions(table.take(rows))[1]
     if training and (ends == training.where)[complete].all():
         return training.where
     counts = np.bincount(ends[complete], minlength=len(tree.nodes))

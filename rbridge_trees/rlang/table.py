@@ -46,9 +46,15 @@ class Table:
         changed._vectors = {**self._vectors, **vectors}
         return changed
 
+    def take(self, rows: NDArray[Any]) -> Table:
+        """The rows under a mask, or at positions from 0. Only the columns asked for are ever read."""
+        return Table(self.names, self.index[rows], lambda at: self.vector(self.names[at]).take(rows))
+
     def missing(self, name: str) -> NDArray[np.bool_]:
         """Which of a column's cells are missing, whatever it holds."""
         column = self._column_at(self._position(name))
+        if isinstance(column, Vector):
+            return column.missing()
         if isinstance(column, list | tuple):
             column = pd.Series(column, dtype=object)
         elif hasattr(column, "is_null") and not isinstance(column, pd.Series):
