@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from ..rlang.model_frame import model_frame
-from ..rlang.threads import thread_count
 from .arguments import checked_cost, checked_weights, complete_rows, most_subset_levels, r_call
 from .complexity import cp_table
 from .control import RpartControl, rpart_control, settle_control
@@ -84,7 +83,7 @@ def rpart(
         response.method if isinstance(response, UserResponse) else None,
     )
     columns = tuple([vector.values for vector in frame.predictors])
-    threads = threads_for(response, len(columns), most_subset_levels(frame, response), thread_count(n_jobs))
+    threads = threads_for(response, len(columns), most_subset_levels(frame, response), n_jobs)
 
     folds = NO_FOLDS if user_method else draw_folds(control.xval, frame.n_rows, kept, seed)
     scales = fold_scales(folds, response.weights)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..rlang.compiling import flag, kernel
-from ..rlang.threads import map_on_threads
+from ..rlang.threads import map_on_threads, thread_count
 from .control import RpartControl
 from .growth import Sample, grow
 from .methods import interface as op
@@ -19,15 +19,19 @@ from .workspace import JOB, NO_PARENT, Tree, Workspace, doubled, new_cases, new_
 
 _FIRST_ROOM = 256  # Nodes; a tree that needs more has its room doubled.
 _SMALL_CELLS = 4000
+_MOST_CELLS_AT_ONCE = 500_000_000  # Each thread has its own lists, at four bytes a cell.
 _FEW_LEVELS = 12
 NO_FOLDS = np.empty(0, np.int32)
 
 
-def threads_for(response: Response, n_predictors: int, subset_levels: int, available: int) -> int:
+def threads_for(response: Response, n_predictors: int, subset_levels: int, n_jobs: int | None) -> int:
     """0 runs a small job in the caller's thread. Any other runs apart from it, so that Ctrl-C is heard."""
+    threads, cells = thread_count(n_jobs), len(response.y) * n_predictors
     if response.name == "user":  # A user's functions need not be safe to call from several threads.
         return 1
-    return available if len(response.y) * n_predictors > _SMALL_CELLS or subset_levels > _FEW_LEVELS else 0
+    if cells <= _SMALL_CELLS and subset_levels <= _FEW_LEVELS:
+        return 0
+    return threads if n_jobs else min(threads, max(2, _MOST_CELLS_AT_ONCE // cells))
 
 
 class Grown(NamedTuple):

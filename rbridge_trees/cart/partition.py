@@ -39,7 +39,7 @@ def direct_rows(
         low, high = (middle + 1, high) if x[rows[listed[middle]]] < split.index else (low, middle)
     for i in range(len(side)):
         side[i] = MISSING
-    lower_side = side_of(split, sides, -np.inf)
+    lower_side = LEFT if split.ncat < 0 else RIGHT
     for position in listed[:low]:
         work.side[position] = lower_side
     for position in listed[low:]:

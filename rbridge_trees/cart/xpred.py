@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..rlang.threads import thread_count
 from .control import checked_xval
 from .crossval import between, draw_folds, fold_scales, held_out_values, scaled_in_turn
 from .fit import RpartFit
@@ -54,7 +53,7 @@ def xpred_rpart(
 
     response, variables = _response(fit, training.y, training.weights), fit.terms.predictors
     most_levels = response.searches_subsets * max(len(variable.levels) for variable in variables)
-    threads = threads_for(response, len(variables), most_levels, thread_count(n_jobs))
+    threads = threads_for(response, len(variables), most_levels, n_jobs)
     predictors = prepare_predictors(variables, training.columns, None, threads)
     if training.checksums is not None and (training.checksums != predictors.about["checksum"]).any():
         raise ValueError(

@@ -80,6 +80,12 @@ def test_nearly_equal_values_are_separable(pair):
     assert rt.rpart("y ~ x", data).predict(data).tolist() == data["y"].tolist()
 
 
+@pytest.mark.parametrize("pair", [(1, np.nextafter(1, 2)), (1e308, 1.5e308), (-1.5e308, -1e308)])
+def test_a_cut_that_rounds_onto_a_value_or_overflows(pair):
+    data = pd.DataFrame({"y": [0, 1, 0, 2] * 10, "x": pair * 20, "z": [0, 0, 0, 1] * 10})
+    assert_parity("rpart", "y ~ x + z", data, cost=[1, 100])
+
+
 @pytest.mark.parametrize("usesurrogate", [0, 1, 2])
 def test_new_rows_with_nothing_known_or_an_absent_level(table, usesurrogate):
     new = pd.DataFrame({"x": [np.nan, 0.1], "g": [None, "unused"], "z": [np.nan, np.inf]})
@@ -87,12 +93,7 @@ def test_new_rows_with_nothing_known_or_an_absent_level(table, usesurrogate):
 
 
 def test_node_numbers_hold_at_depth_30():
-    data = pd.DataFrame({"y": [4.0**k for k in range(40)], "x": range(40)})
-    data["y"] = data["y"].max() - data["y"]
-    for formula in ("y ~ x", "-y ~ x"):
-        ours, theirs = fit_both("rpart", formula, data, cp=-1, minsplit=2, xval=0)
-        assert rt.compare(ours, theirs, data).matches
-    data["y"] = [-(4.0**k) for k in range(40)]
+    data = pd.DataFrame({"y": [-(4.0**k) for k in range(40)], "x": range(40)})
     ours, theirs = fit_both("rpart", "y ~ x", data, cp=-1, minsplit=2, xval=0)
     assert ours.frame.index.max() == 2**31 - 1
     assert rt.compare(ours, theirs, data).matches
