@@ -14,7 +14,6 @@ from rbridge_trees.cart.control import rpart_control, settle_control
 from rbridge_trees.cart.incomplete import action_name
 from rbridge_trees.rlang.arguments import match_arg
 from rbridge_trees.rlang.columns import as_vector
-from rbridge_trees.rlang.factors import spell
 from rbridge_trees.rlang.formats import Text
 
 from .model import Model, labelled, numbers_for_r
@@ -84,9 +83,8 @@ rpart.control = rpart_control  # type: ignore[attr-defined]
 def _parms_for_r(parms: Any, model: Model) -> Any:
     if not isinstance(parms, Mapping):
         return numbers_for_r(parms)
-    if isinstance(parms.get("prior"), Mapping):
-        by_class = {spell(label): share for label, share in parms["prior"].items()}
-        parms = {**parms, "prior": [by_class[level] for level in model.classes().levels if level in by_class]}
+    if "prior" in parms:
+        parms = {**parms, "prior": model.per_class(parms["prior"])}
     return {name: numbers_for_r(value) for name, value in parms.items() if value is not None}
 
 

@@ -48,7 +48,7 @@ def chaid(
             "freq": checked.per_row("freq", freq),
             "method": method,
             "costs": numbers_for_r(costs),
-            "y_scores": numbers_for_r(y_scores),
+            "y_scores": checked.per_class(y_scores),
         },
         control=dict(control or loose),
     )

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from rbridge_trees.rlang.alignment import by_level
 from rbridge_trees.rlang.deparse import deparse
 from rbridge_trees.rlang.evaluate import evaluate_column
 from rbridge_trees.rlang.factors import as_factor
@@ -65,6 +66,14 @@ class Model:
     def classes(self) -> Vector:
         """The response as a factor."""
         return as_factor(evaluate_column(self.formula.response.expression, self.table))
+
+    def per_class(self, given: Any) -> Any:
+        """An argument such as priors, which may go by the classes' labels, as a vector."""
+        if isinstance(given, Mapping | pd.Series):
+            levels = self.classes().levels
+            if (named := by_level(given, levels)) is not None:
+                given = [named[level] for level in levels if level in named]
+        return numbers_for_r(given)
 
     def terms(self, classes: Sequence[str], levels: Mapping[str, Sequence[str]]) -> Terms:
         """The classes and levels that R found, with the user's own value for each class."""

@@ -40,22 +40,21 @@ def as_rpart(fit: RpartFit, data: Any = None, weights: Any = None) -> RObject:
     return run_r("library(rpart); keep(rebuild_rpart(parts))", parts=_rpart_parts(fit, rows))
 
 
-def as_party(fit: RpartFit | ChaidFit, data: Any, weights: Any = None, freq: Any = None) -> RObject:
+def as_party(x: RpartFit | ChaidFit, data: Any, weights: Any = None, freq: Any = None) -> RObject:
     """Either engine's fit as a partykit `constparty`, for `run_r`, `write_rds` or `as_rpy2`.
 
     `data`, `weights` and `freq` are those of the fit. As with chaidr, a CHAID tree's binned predictors become
     ordered factors, and missing values a level "<NA>".
     """
-    engine = view(fit).engine
-    if engine == "rpart" and freq is not None:
+    if view(x).engine == "rpart" and freq is not None:
         raise TypeError("freq is for a fit from chaid(). An rpart fit has only weights.")
-    rows = training_rows(fit, data, weights=weights, freq=freq)
-    if isinstance(fit, RpartFit):
+    rows = training_rows(x, data, weights=weights, freq=freq)
+    if isinstance(x, RpartFit):
         # A party has no place for a row that `usesurrogate` left in an inner node.
-        rows = rows.take(fit.structure.nodes["left"][rows.where] == NO_CHILD)
+        rows = rows.take(x.structure.nodes["left"][rows.where] == NO_CHILD)
         code = "library(rpart); keep(partykit::as.party(rebuild_rpart(parts)))"
-        return run_r(code, parts=_rpart_parts(fit, rows))
-    return run_r("library(partykit); keep(chaid_party(parts))", parts=_chaid_parts(fit, rows))
+        return run_r(code, parts=_rpart_parts(x, rows))
+    return run_r("library(partykit); keep(chaid_party(parts))", parts=_chaid_parts(x, rows))
 
 
 chaid_as_party = as_party

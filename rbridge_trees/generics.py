@@ -20,29 +20,29 @@ class Drawable:
         return mime_bundle(self)
 
 
-def predict(fit: Any, *args: Any, **options: Any) -> Any:
+def predict(object: Any, *args: Any, **options: Any) -> Any:
     """Predict from an rpart or chaid fit: see `RpartFit.predict` and `ChaidFit.predict`."""
-    return _method(fit, "predict")(*args, **options)
+    return _method(object, "predict")(*args, **options)
 
 
-def prune(fit: Any, *args: Any, **options: Any) -> Any:
+def prune(tree: Any, *args: Any, **options: Any) -> Any:
     """Cut an rpart fit back at a complexity: see `RpartFit.prune`."""
-    return _method(fit, "prune")(*args, **options)
+    return _method(tree, "prune")(*args, **options)
 
 
-def summary(fit: Any, *args: Any, **options: Any) -> Any:
+def summary(object: Any, *args: Any, **options: Any) -> Any:
     """R's summary of an rpart or chaid fit, as an object that displays as that text."""
-    return _method(fit, "summary")(*args, **options)
+    return _method(object, "summary")(*args, **options)
 
 
-def residuals(fit: Any, *args: Any, **options: Any) -> Any:
+def residuals(object: Any, *args: Any, **options: Any) -> Any:
     """Residuals of an rpart fit on its training rows: see `RpartFit.residuals`."""
-    return _method(fit, "residuals")(*args, **options)
+    return _method(object, "residuals")(*args, **options)
 
 
-def plot(fit: Any, *args: Any, **options: Any) -> Any:
+def plot(x: Any, *args: Any, **options: Any) -> Any:
     """Draw a fit, or a result that has a picture, with matplotlib."""
-    return _method(fit, "plot")(*args, **options)
+    return _method(x, "plot")(*args, **options)
 
 
 def _method(fit: Any, name: str) -> Any:

@@ -78,7 +78,7 @@ def checked_cost(cost: Any, terms: Terms) -> tuple[float, ...] | None:
             if name not in names:
                 raise ValueError(f"cost names {name!r}, which is not a predictor.{suggestion(name, names)}")
         cost = [cost.get(name, 1) for name in names]
-    costs = tuple([number("Each cost", value) for value in np.ravel(cost).tolist()])
+    costs = tuple([number("Each cost", value) for value in np.array(cost, object).ravel()])
     if len(costs) != len(names):
         raise ValueError(f"cost has {len(costs)} values, but the formula has {len(names)} predictors.")
     if not all(0 < value < np.inf for value in costs):

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from ..rlang.arguments import number, one_control, refuse_unknown
+from ..rlang.arguments import Settings, number, one_control, refuse_unknown
 
 
 @dataclass(frozen=True, slots=True)
-class RpartControl:
+class RpartControl(Settings):
     """Checked settings, made by `rpart_control`. Read them as attributes, or by name as in an R list."""
 
     minsplit: int
@@ -25,14 +25,6 @@ class RpartControl:
     surrogatestyle: int
     maxdepth: int
     xval: int | tuple[int, ...]
-
-    def keys(self) -> list[str]:
-        return [field.name for field in fields(self)]
-
-    def __getitem__(self, name: str) -> Any:
-        if name not in self.__slots__:
-            raise KeyError(name)
-        return getattr(self, name)
 
 
 def rpart_control(

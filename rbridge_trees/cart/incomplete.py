@@ -6,35 +6,35 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from ..rlang.arguments import match_arg
+from ..rlang.table import as_table, native_rows
 
 Mask = NDArray[np.bool_]
 
 
-def na_rpart(x: pd.DataFrame) -> pd.DataFrame:
+def na_rpart(x: Any) -> Any:
     """Drop the rows that lack the response, which is the first column, or lack everything else."""
     return _applied("na_rpart", x)
 
 
-def na_omit(x: pd.DataFrame) -> pd.DataFrame:
+def na_omit(x: Any) -> Any:
     """Drop the rows that lack anything."""
     return _applied("na_omit", x)
 
 
-def na_exclude(x: pd.DataFrame) -> pd.DataFrame:
+def na_exclude(x: Any) -> Any:
     """As `na_omit`, but a fit's residuals and fitted values have missing values for the dropped rows."""
     return _applied("na_exclude", x)
 
 
-def na_fail(x: pd.DataFrame) -> pd.DataFrame:
+def na_fail(x: Any) -> Any:
     """Raise an error if anything is missing."""
     return _applied("na_fail", x)
 
 
-def na_pass(x: pd.DataFrame) -> pd.DataFrame:
+def na_pass(x: Any) -> Any:
     """Keep every row."""
     return _applied("na_pass", x)
 
@@ -71,7 +71,8 @@ def rows_to_keep(
     return ~dropped if dropped.any() else None
 
 
-def _applied(action: str, x: pd.DataFrame) -> pd.DataFrame:
-    missing = [(str(name), column.isna().to_numpy()) for name, column in x.items()]
+def _applied(action: str, x: Any) -> Any:
+    table = as_table(x)
+    missing = [(name, table.missing(name)) for name in table.names]
     kept = rows_to_keep(action, missing[:1], missing[1:])
-    return x if kept is None else x[kept]
+    return x if kept is None else native_rows(x, np.flatnonzero(kept))

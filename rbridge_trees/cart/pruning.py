@@ -12,10 +12,11 @@ from numpy.typing import NDArray
 from ..rlang.arguments import match_arg, number
 from .fit import RpartFit
 from .records import NO_CHILD, Structure
+from .text.common import check_fit
 
 
 def prune(fit: RpartFit, cp: float) -> RpartFit:
-    cp = number("cp", np.ravel(cp)[0].item() if np.ndim(cp) and np.size(cp) == 1 else cp)
+    cp = number("cp", np.ravel(cp).tolist()[0] if np.size(cp) == 1 else cp)
     nodes = fit.structure.nodes
     tossed = (nodes["left"] != NO_CHILD) & (nodes["complexity"] <= cp)
     if not tossed.any():
@@ -33,6 +34,7 @@ def snip_rpart(x: RpartFit, toss: Any) -> RpartFit:
 
     As in R, the cp table and the variables' importance remain those of the whole tree.
     """
+    check_fit(x, "snip_rpart")
     numbers, wanted = x.structure.nodes["number"], np.ravel(toss)
     if len(wanted) and wanted.dtype.kind not in "iuf":
         raise TypeError(f"toss must hold node numbers, not {toss!r}.")
@@ -48,6 +50,7 @@ def best_cp(fit: RpartFit, rule: str = "min") -> float:
     `rule` is "min" for the least error, or "1se" for the smallest tree within one standard error of it.
     Where R's `xerror` is wrong, the corrected figures are used.
     """
+    check_fit(fit, "best_cp")
     rule = match_arg("rule", rule, ("min", "1se"))
     if fit.cp_rows.shape[1] < 5:
         raise ValueError("best_cp() needs cross-validated errors. Refit with xval of 2 or more.")

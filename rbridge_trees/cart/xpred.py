@@ -17,6 +17,7 @@ from .methods.interface import Floats, Response
 from .methods.poisson import PoissonResponse
 from .methods.user import UserResponse
 from .predictors import prepare_predictors
+from .text.common import check_fit
 
 
 def xpred_rpart(
@@ -41,6 +42,7 @@ def xpred_rpart(
     Returns:
         A DataFrame with a column for each `cp`. As in R, a class is its number, and `cost` is not used.
     """
+    check_fit(fit, "xpred_rpart")
     training = fit.training_rows("xpred_rpart()")
     if training.columns is None or training.y is None:
         raise ValueError(

@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from ..rlang.arguments import match_arg, number, one_control, refuse_unknown
+from ..rlang.arguments import Settings, match_arg, number, one_control, refuse_unknown
 
 ADJUSTMENTS = ("none", "bonferroni", "holm", "hochberg", "hommel", "BH", "BY")
 _MOST = 2**31 - 1
 
 
 @dataclass(frozen=True, slots=True)
-class ChaidControl:
+class ChaidControl(Settings):
     """Checked settings, made by `chaid_control`. Read them as attributes, or by name as in an R list."""
 
     alpha_merge: float
@@ -33,14 +33,6 @@ class ChaidControl:
     epsilon: float
     max_iter: int
     adjust_across: str
-
-    def keys(self) -> list[str]:
-        return list(self.__slots__)
-
-    def __getitem__(self, name: str) -> Any:
-        if name not in self.__slots__:
-            raise KeyError(name)
-        return getattr(self, name)
 
 
 def chaid_control(

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ..rlang.alignment import in_class_order
 from ..rlang.factors import as_factor
 from ..rlang.model_frame import ModelFrame
 from ..rlang.terms import Terms, Variable
@@ -137,6 +138,7 @@ def _response(variable: Variable, vector: Vector, y_scores: Any) -> tuple[Variab
     classes = np.ascontiguousarray(vector.values).view(np.uint32)
     if vector.kind != "ordered":
         return variable, Response(name, "factor", vector.levels), classes
+    y_scores = in_class_order("y_scores", y_scores, declared)
     scores = dict(zip(declared, _checked_scores(y_scores, len(declared)), strict=True))
     return (
         variable,

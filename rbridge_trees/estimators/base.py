@@ -13,6 +13,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
+from ..rlang.alignment import refuse_reordered_classes
 from ..rlang.factors import as_factor
 from ..rlang.table import Table, as_table
 from ..rlang.vectors import DESCRIPTIONS, Vector
@@ -65,6 +66,8 @@ class TreeEstimator(BaseEstimator):
 
     def _fit(self, X: Any, y: Any, sample_weight: Any, **per_row: Any) -> Self:
         table, response = feature_table(X), self._response(target(y))
+        if not table.names:
+            raise ValueError("X has no columns. At least one feature is needed.")
         formula, data = with_response(table, response, getattr(y, "name", None))
         weights = self._weights(response, row_weights("sample_weight", sample_weight, table.n_rows))
         self.fit_ = self._grow(formula, data, response, weights, **per_row)
@@ -165,11 +168,12 @@ class Classifier(ClassifierMixin, TreeEstimator):
     def _weights(self, y: Vector, sample_weight: Floats | None) -> Floats | None:
         if self.class_weight is None:
             return sample_weight
-        if isinstance(self.class_weight, Mapping):
-            strangers = [label for label in self.class_weight if label not in y.labels]
-            if strangers and not all(label in self.class_weight for label in y.labels):
+        if isinstance(self.class_weight, Mapping | pd.Series):
+            given = dict(self.class_weight)
+            strangers = [label for label in given if label not in y.labels]
+            if strangers and not all(label in given for label in y.labels):
                 raise ValueError(f"class_weight names {strangers}, but the classes are {list(y.labels)}.")
-            by_class = np.array([self.class_weight.get(label, 1.0) for label in y.labels], float)
+            by_class = np.array([given.get(label, 1.0) for label in y.labels], float)
         elif isinstance(self.class_weight, str) and self.class_weight == "balanced":
             counts = np.bincount(y.values)
             by_class = len(y) / (np.count_nonzero(counts) * np.maximum(counts, 1))
@@ -199,9 +203,12 @@ def sorted_codes(y: Vector) -> list[int]:
     return sorted(np.flatnonzero(np.bincount(y.values)).tolist(), key=y.labels.__getitem__)
 
 
-def square_matrix(name: str, given: Any, size: int) -> Floats:
+def square_matrix(name: str, given: Any, y: Vector) -> Floats:
+    classes = [y.levels[code] for code in sorted_codes(y)]
+    size = len(classes)
     if np.shape(given) != (size, size):
         raise ValueError(
             f"{name} must be a {size} by {size} matrix: true by predicted, in the order of classes_."
         )
+    refuse_reordered_classes(name, given, classes)
     return np.asarray(given, float)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,6 +16,7 @@ from ..cart.fit import RpartFit
 from ..cart.fitting import rpart
 from ..cart.prediction import node_positions
 from ..cart.pruning import best_cp
+from ..rlang.alignment import in_class_order
 from ..rlang.arguments import match_arg
 from ..rlang.new_data import UNKNOWN, encode
 from ..rlang.table import Table
@@ -133,15 +133,13 @@ class RpartClassifier(_Rpart, Classifier):
             codes = sorted_codes(y)
             size = max(codes) + 1
         if self.prior is not None:
-            prior = self.prior
-            if isinstance(prior, Mapping):
-                prior = [prior[y.labels[code]] for code in codes if y.labels[code] in prior]
+            prior = in_class_order("prior", self.prior, [y.levels[code] for code in codes], unused=y.levels)
             if np.shape(prior) != (len(codes),):
                 raise ValueError(f"prior needs a share for each of {[y.labels[code] for code in codes]}.")
             parms["prior"] = np.bincount(codes, prior)
         if self.loss is not None:
             parms["loss"] = 1 - np.eye(size)
-            parms["loss"][np.ix_(codes, codes)] = square_matrix("loss", self.loss, len(codes))
+            parms["loss"][np.ix_(codes, codes)] = square_matrix("loss", self.loss, y)
         return {"method": "class", "parms": None if parms == {"split": "gini"} else parms}
 
     def _node_classes(self) -> tuple[NDArray[np.intp], Floats]:

@@ -81,7 +81,7 @@ class ChaidClassifier(_Chaid, Classifier):
         arguments = {"y_scores": self.y_scores, "max_iter": self.max_rounds}
         if self.costs is not None:
             order = np.argsort(sorted_codes(y))
-            arguments["costs"] = square_matrix("costs", self.costs, len(order))[np.ix_(order, order)]
+            arguments["costs"] = square_matrix("costs", self.costs, y)[np.ix_(order, order)]
         return arguments
 
     def _node_classes(self) -> tuple[NDArray[np.intp], Floats]:

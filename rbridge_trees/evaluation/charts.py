@@ -6,9 +6,11 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 
-from ..pictures.style import COLOURS, GREY, add_legend, chart_axes
-from ..rlang.arguments import match_arg
+from ..pictures.colours import colour
+from ..pictures.style import COLOURS, GREY, add_legend, chart_axes, line_style
+from ..rlang.arguments import match_arg, number, refuse_unknown
 from .curves import Performance, performance
 from .measures import MEASURES
 from .scores import Prediction
@@ -18,13 +20,14 @@ _TITLES = {
     for y, x, title in (("tpr", "fpr", "ROC curve"), ("lift", "rpp", "Lift"))
 }
 _CHANCE = {"ROC curve": (0, 1), "Lift": (1, 1)}  # A random score's line, from x = 0 to x = 1.
+_LINE_OPTIONS = (("col", "color", colour), ("lty", "linestyle", line_style), ("lwd", "linewidth", number))
 
 
 def plot_curve(curve: Performance, ax: Axes | None, **line: Any) -> Axes:
     if len(curve.x_values) == 0:
         raise ValueError(f"{curve.y_name} is a single number, so it has no picture. Read it from .value.")
     title = _TITLES.get((curve.y_name, curve.x_name))
-    ax = chart_axes(ax, "" if curve.x_name == "None" else curve.x_name, curve.y_name, title)
+    ax, line = _set_up(ax, line, "" if curve.x_name == "None" else curve.x_name, curve.y_name, title)
     curves_before = sum(drawn.get_gid() != "chance" for drawn in ax.lines)
     if title and not ax.lines:
         ax.plot((0, 1), _CHANCE[title], color=GREY, linestyle="dashed", linewidth=1, gid="chance")
@@ -47,11 +50,27 @@ def plot_scores(scores: Prediction, kind: str, ax: Axes | None, **line: Any) -> 
     return _plot_ks(scores, ax, line)
 
 
+def _set_up(
+    ax: Axes | None, options: dict[str, Any], xlab: str, ylab: str, main: str | None
+) -> tuple[Axes, dict[str, Any]]:
+    """The titled Axes, and the line's properties under matplotlib's names."""
+    line = dict(options)
+    titles = line.pop("xlab", xlab), line.pop("ylab", ylab), line.pop("main", main)
+    for in_r, name, read in _LINE_OPTIONS:
+        if in_r in line:
+            line[name] = read(in_r, line.pop(in_r))
+    unknown = [name for name in line if not hasattr(Line2D, f"set_{name}")]
+    refuse_unknown(unknown, ("main", "xlab", "ylab", "col", "lty", "lwd", "label"), "plot option")
+    return chart_axes(ax, *titles), line
+
+
 def _plot_ks(scores: Prediction, ax: Axes | None, line: dict[str, Any]) -> Axes:
-    ax = chart_axes(ax, "Share of all rows, highest scores first", "Share of the class", "Kolmogorov-Smirnov")
+    ax, line = _set_up(
+        ax, line, "Share of all rows, highest scores first", "Share of the class", "Kolmogorov-Smirnov"
+    )
     reached = performance(scores, "rpp").y_values
-    for shares, label, colour in zip((scores.tpr, scores.fpr), scores.classes[::-1], COLOURS, strict=False):
-        ax.plot(reached, shares, **{"color": colour, "label": f"Class: {label}", **line})
+    for shares, label, hue in zip((scores.tpr, scores.fpr), scores.classes[::-1], COLOURS, strict=False):
+        ax.plot(reached, shares, **{"color": hue, "label": f"Class: {label}", **line})
     widest = np.argmax(scores.cutoffs == scores.ks_cutoff)
     gap = f"KS {scores.ks:.3f}, at a score of {scores.ks_cutoff:.3g}"
     ax.vlines(reached[widest], scores.fpr[widest], scores.tpr[widest], GREY, "dashed", label=gap)

@@ -13,11 +13,12 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import special
 
+from ..rlang.alignment import class_code
 from ..rlang.arguments import match_arg, number
 from ..rlang.factors import factor_vector, spell
 from ..rlang.vectors import DESCRIPTIONS, Vector
 from .confusion_text import HIDDEN_BY_MODE, format_confusion
-from .pairs import class_code, cross_table, paired
+from .pairs import cross_table, paired
 
 Floats = NDArray[np.float64]
 
@@ -58,7 +59,7 @@ def confusion_matrix(
         mode: Which statistics to show: "sens_spec", "prec_recall" or "everything". `by_class` has them all.
     """
     mode = match_arg("mode", mode, tuple(HIDDEN_BY_MODE))
-    if isinstance(dnn, str) or len(dnn) != 2:
+    if np.shape(dnn) != (2,):
         raise ValueError(f"dnn must hold two titles, for the rows and the columns, not {dnn!r}.")
     if reference is None:
         classes, counts = _given_table(data)
@@ -70,7 +71,7 @@ def confusion_matrix(
             "A confusion matrix needs two or more classes, and at least one complete row. "
             "Declare any class that does not occur, with pd.Categorical(values, categories=...)."
         )
-    chosen = 0 if positive is None else class_code(classes, positive)
+    chosen = 0 if positive is None else class_code(classes.levels, classes.labels, positive)
     if chosen is None:
         raise ValueError(
             f"positive must be one of the classes {', '.join(classes.levels)}, not {positive!r}."
@@ -133,7 +134,7 @@ def _shares(prevalence: Any, classes: Vector) -> Floats:
     if len(classes.levels) == 2:
         return np.full(2, number("prevalence", prevalence, 0, 1))
     given = dict(prevalence) if isinstance(prevalence, Mapping | pd.Series) else {}
-    shares = {class_code(classes, label): share for label, share in given.items()}
+    shares = {class_code(classes.levels, classes.labels, label): share for label, share in given.items()}
     if set(shares) != set(range(len(classes.levels))):
         raise ValueError(f"prevalence must be a dict with a share for each of {', '.join(classes.levels)}.")
     return np.array([number("Each prevalence", shares[code], 0, 1) for code in range(len(shares))])

@@ -30,7 +30,10 @@ class Performance:
         return float(self.y_values[0])
 
     def plot(self, ax: Any = None, **line: Any) -> Any:
-        """Draw the curve, and return the Axes. `line` goes to matplotlib's `plot`."""
+        """Draw the curve, and return the Axes.
+
+        It takes R's `main`, `xlab`, `ylab`, `col`, `lty` and `lwd`, and matplotlib's line properties.
+        """
         from .charts import plot_curve
 
         return plot_curve(self, ax, **line)

@@ -5,11 +5,11 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
+from ..rlang.alignment import class_code, refuse_reordered, row_labels
 from ..rlang.columns import as_vector
-from ..rlang.factors import as_factor, spell
+from ..rlang.factors import as_factor
 from ..rlang.vectors import Vector, recode
 
 MAX_CLASSES = 2_000
@@ -28,30 +28,8 @@ def paired(**given: Any) -> tuple[Vector, Vector]:
         raise ValueError(
             f"{first_name} has {len(vectors[0])} values, but {second_name} has {len(vectors[1])}."
         )
-    if (
-        isinstance(first, pd.Series)
-        and isinstance(second, pd.Series)
-        and _reordered(first.index, second.index)
-    ):
-        raise ValueError(
-            f"{first_name} and {second_name} have the same index labels in different orders. "
-            "Align them with reindex(), or pair them by position with to_numpy()."
-        )
+    refuse_reordered(first_name, first, second_name, row_labels(second))
     return vectors
-
-
-def _reordered(first: pd.Index, second: pd.Index) -> bool:
-    if isinstance(first, pd.RangeIndex) or isinstance(second, pd.RangeIndex) or first.equals(second):
-        return False
-    return bool(first.isin(second).all())
-
-
-def class_code(classes: Vector, wanted: Any) -> int | None:
-    """The place of a class that is given as its own value, or as R spells it."""
-    for known, key in ((classes.levels, spell(wanted)), (classes.labels, wanted)):
-        if np.ndim(wanted) == 0 and key in known:
-            return known.index(key)
-    return None
 
 
 def cross_table(predicted: Vector, observed: Vector) -> tuple[Vector, NDArray[np.int64]]:
@@ -65,7 +43,7 @@ def cross_table(predicted: Vector, observed: Vector) -> tuple[Vector, NDArray[np
         )
     if declared:
         predicted = predicted.without_unused_levels()
-    codes = [class_code(observed, label) for label in predicted.labels]
+    codes = [class_code(observed.levels, observed.labels, label) for label in predicted.labels]
     if strangers := [label for label, code in zip(predicted.labels, codes, strict=True) if code is None]:
         if declared or len(strangers) == len(codes) or not _could_be_classes(strangers, observed):
             raise ValueError(
@@ -76,7 +54,7 @@ def cross_table(predicted: Vector, observed: Vector) -> tuple[Vector, NDArray[np
         merged = as_factor(as_vector([*observed.labels, *strangers], "classes"))
         places = merged.values[: len(observed.labels)].tolist()
         observed = Vector("factor", recode(observed.values, places), merged.levels, merged.labels)
-        codes = [class_code(observed, label) for label in predicted.labels]
+        codes = [class_code(observed.levels, observed.labels, label) for label in predicted.labels]
 
     size = len(observed.levels) + 1  # The first row and column take the missing values.
     cells = (recode(predicted.values, [code or 0 for code in codes]) + 1) * size + observed.values + 1

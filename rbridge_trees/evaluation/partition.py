@@ -8,14 +8,15 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
+from ..rlang.alignment import refuse_index
 from ..rlang.arguments import number
 from ..rlang.columns import as_vector
 from ..rlang.factors import as_factor, as_text
 from ..rlang.random import stream
 from ..rlang.summaries import quantile
+from ..rlang.table import native_rows
 from ..rlang.vectors import Vector
 
 
@@ -63,6 +64,7 @@ def split_rows(data: Any, rows: Any) -> tuple[Any, Any]:
     """
     if isinstance(rows, Mapping) and len(rows) == 1:
         (rows,) = rows.values()
+    refuse_index("rows", rows)
     numbers = np.asarray(rows)
     if numbers.dtype.kind not in "iu" or numbers.shape[1:] not in ((), (1,)):
         raise TypeError(
@@ -71,15 +73,7 @@ def split_rows(data: Any, rows: Any) -> tuple[Any, Any]:
     if (wrong := numbers[(numbers < 1) | (numbers > len(data))]).size:
         raise ValueError(f"rows holds {wrong[0]}, but row numbers run from 1 to {len(data)}, as in R.")
     chosen = numbers.ravel() - 1
-    others = np.delete(np.arange(len(data)), chosen)
-    if isinstance(data, pd.DataFrame | pd.Series):
-        return data.take(chosen), data.take(others)
-    if isinstance(data, np.ndarray):
-        return data[chosen], data[others]
-    import narwhals as nw
-
-    table = nw.from_native(data, eager_only=True, allow_series=True)
-    return table[chosen].to_native(), table[others].to_native()
+    return native_rows(data, chosen), native_rows(data, np.delete(np.arange(len(data)), chosen))
 
 
 def _strata(y: Vector, breaks: int) -> list[NDArray[np.intp]]:

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..rlang.alignment import class_code
 from ..rlang.factors import as_factor, as_text
 from ..rlang.vectors import DESCRIPTIONS, Vector
-from .pairs import class_code, paired
+from .pairs import paired
 
 Floats = NDArray[np.float64]
 
@@ -79,7 +80,7 @@ class Prediction:
         return float(self.cutoffs[np.abs(self.tp * self.n_neg - self.fp * self.n_pos).argmax()])
 
     def plot(self, kind: str = "roc", ax: Any = None, **line: Any) -> Any:
-        """Draw the "roc", "lift" or "ks" chart, and return the Axes. `line` goes to matplotlib's `plot`."""
+        """Draw the "roc", "lift" or "ks" chart, and return the Axes. `line` is as in `Performance.plot`."""
         from .charts import plot_scores
 
         return plot_scores(self, kind, ax, **line)
@@ -138,7 +139,9 @@ def _ordering(classes: Vector, given: Any, by_name: bool) -> tuple[int, int]:
         )
     if given is None:
         return (1, 0) if by_name and as_text(classes).levels != classes.levels else (0, 1)
-    codes = [class_code(classes, label) for label in given] if np.ndim(given) == 1 else []
+    codes = (
+        [class_code(classes.levels, classes.labels, label) for label in given] if np.ndim(given) == 1 else []
+    )
     if codes not in ([0, 1], [1, 0]):
         raise ValueError(
             f"label_ordering must hold {' and '.join(classes.levels)}, the negative first, not {given!r}."

@@ -5,10 +5,27 @@ from __future__ import annotations
 import difflib
 import math
 import numbers
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
 Control = TypeVar("Control")
+
+
+class Settings:
+    """Lets a dataclass with slots be read by name, as an R list is."""
+
+    __slots__: tuple[str, ...] = ()
+
+    def keys(self) -> list[str]:
+        return list(self.__slots__)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.__slots__)
+
+    def __getitem__(self, name: str) -> Any:
+        if name not in self.__slots__:
+            raise KeyError(name)
+        return getattr(self, name)
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:

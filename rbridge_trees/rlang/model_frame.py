@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from .alignment import refuse_index, refuse_reordered
 from .columns import as_vector
 from .conversions import as_numeric
 from .deparse import deparse
@@ -99,11 +100,7 @@ def model_frame(
     for term in expanded.offsets:
         values = _numbers(evaluate_column(term.expression, table), f"offset({term.source})")
         offset = values if offset is None else offset + values
-    given = {
-        name: _numbers(row_argument(name, value, table), name)
-        for name, value in per_row.items()
-        if value is not None
-    }
+    given = {name: row_numbers(name, value, table) for name, value in per_row.items() if value is not None}
     removed = tuple([_removed(term, table) for term in expanded.removed])
     frame = ModelFrame(terms, table.index, table.n_rows, response, form, predictors, offset, removed, given)
     return frame if subset is None else _subset(frame, subset, table)
@@ -119,7 +116,13 @@ def row_argument(name: str, value: Any, table: Table) -> Vector:
     vector = as_vector(value, name)
     if len(vector) != table.n_rows:
         raise ValueError(f"{name} has {len(vector)} values, but the data has {table.n_rows} rows.")
+    refuse_reordered(name, value, "the data", table.own_index)
     return vector
+
+
+def row_numbers(name: str, value: Any, table: Table) -> NDArray[np.float64]:
+    """A `row_argument` that must hold numbers."""
+    return _numbers(row_argument(name, value, table), name)
 
 
 def _source(term: Term, table: Table) -> str:
@@ -208,11 +211,12 @@ def _subset(frame: ModelFrame, subset: Any, table: Table) -> ModelFrame:
     if isinstance(subset, str) and chosen.kind != "logical":
         raise TypeError(f"The column {subset!r} must hold booleans to serve as subset.")
     if chosen.kind == "logical" and len(chosen):
-        mask = row_argument("subset", chosen, table).values
+        mask = row_argument("subset", subset, table).values
         if np.isnan(mask).any():  # R keeps such a row with every value missing, and counts it as dropped.
             frame = frame._changed(lambda vector: vector.blanked(np.isnan(mask)), frame.index)
         rows = np.flatnonzero(mask != 0)
     else:
+        refuse_index("subset", subset)
         rows = _row_positions(chosen, table.n_rows)
     if len(rows) == 0:
         raise ValueError("subset selects no rows.")

@@ -19,11 +19,14 @@ from .vectors import Vector
 class Table:
     """Named columns of equal length. A column is read when it is first asked for, and then kept."""
 
-    __slots__ = ("_column_at", "_positions", "_vectors", "index", "n_rows", "names")
+    __slots__ = ("_column_at", "_positions", "_vectors", "index", "n_rows", "names", "own_index")
 
-    def __init__(self, names: Iterable[Any], index: pd.Index, column_at: Callable[[int], Any]) -> None:
+    def __init__(
+        self, names: Iterable[Any], index: pd.Index, column_at: Callable[[int], Any], own_index: bool = False
+    ) -> None:
         self.names = tuple(map(str, names))
         self.index = index
+        self.own_index = index if own_index else None  # The user's labels, which a Series must agree with.
         self.n_rows = len(index)
         self._column_at = column_at
         self._vectors: dict[str, Vector] = {}
@@ -75,12 +78,23 @@ class Table:
 def as_table(data: Any) -> Table:
     """A pandas, Polars (eager or lazy) or Arrow table, or a dict of columns, as a `Table`."""
     if isinstance(data, pd.DataFrame):
-        return Table(index_items(data.columns), data.index, _pandas_reader(data))
+        return Table(index_items(data.columns), data.index, _pandas_reader(data), own_index=True)
     if isinstance(data, Table):
         return data
     if isinstance(data, Mapping):
         return _from_mapping(data)
     return _from_foreign(data)
+
+
+def native_rows(data: Any, positions: NDArray[np.intp]) -> Any:
+    """These rows of a pandas, Polars or Arrow table or column, or of an array, in its own type."""
+    if isinstance(data, pd.DataFrame | pd.Series):
+        return data.take(positions)
+    if isinstance(data, np.ndarray):
+        return data[positions]
+    import narwhals as nw
+
+    return nw.from_native(data, eager_only=True, allow_series=True)[positions].to_native()
 
 
 def _pandas_reader(data: pd.DataFrame) -> Callable[[int], Any]:
@@ -102,7 +116,8 @@ def _from_mapping(data: Mapping[Any, Any]) -> Table:
     indexes = [column.index for column in columns if isinstance(column, pd.Series)]
     if not all(index.equals(indexes[0]) for index in indexes):
         raise ValueError("The data's Series have different indexes. Align them with pd.DataFrame(data).")
-    return Table(data, indexes[0] if indexes else pd.RangeIndex(max(lengths, default=0)), columns.__getitem__)
+    index = indexes[0] if indexes else pd.RangeIndex(max(lengths, default=0))
+    return Table(data, index, columns.__getitem__, own_index=bool(indexes))
 
 
 def _from_foreign(data: Any) -> Table:
@@ -114,9 +129,14 @@ def _from_foreign(data: Any) -> Table:
     if isinstance(frame, nw.LazyFrame):
         return as_table(frame.collect().to_native())
     if not isinstance(frame, nw.DataFrame):
+        advice = (
+            "Take one row as a table with data.iloc[[i]], or one column with data[[name]]."
+            if isinstance(data, pd.Series)
+            else "Make one with pd.DataFrame(...) or pd.read_csv(...)."
+        )
         raise TypeError(
             "The data must be a pandas, Polars or Arrow table, or a dict of columns, "
-            f"not {type(data).__name__}. Make one with pd.DataFrame(...) or pd.read_csv(...)."
+            f"not {type(data).__name__}. {advice}"
         )
     if not frame.implementation.is_polars():
         return as_table(frame.to_arrow())

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ..rlang.alignment import class_code
 from ..rlang.factors import spell
 from ..rlang.formats import format_numbers, r_round
 from ..rlang.printing import matrix_lines
@@ -28,10 +29,10 @@ def response_type(tree: Tree) -> str:
 
 def class_position(tree: Tree, target: Any) -> int:
     """The place of a class that is given as the response's own value, or as R spells it."""
-    for known, wanted in ((tree.classes, spell(target)), (tree.terms.response.labels, target)):
-        if np.ndim(target) == 0 and wanted in known:
-            return known.index(wanted)
-    raise ValueError(f"target must be one of the classes {', '.join(tree.classes)}, not {target!r}.")
+    position = class_code(tree.classes, tree.terms.response.labels, target)
+    if position is None:
+        raise ValueError(f"target must be one of the classes {', '.join(tree.classes)}, not {target!r}.")
+    return position
 
 
 def rounded(values: Iterable[float], digits: int) -> Floats:

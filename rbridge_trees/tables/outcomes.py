@@ -7,10 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..rlang.model_frame import row_argument
+from ..rlang.model_frame import row_numbers
 from ..rlang.new_data import encode
 from ..rlang.table import Table, as_table
-from ..rlang.vectors import DESCRIPTIONS
 from ..tree import Tree
 from .common import Floats
 
@@ -74,9 +73,7 @@ def read_cases(tree: Tree, data: Any, weights: Any, freq: Any) -> Cases:
 def _per_row(name: str, value: Any, table: Table) -> Floats:
     if value is None:
         return np.ones(table.n_rows)
-    vector = row_argument(name, value, table)
-    if vector.has_levels:
-        raise TypeError(f"{name} must hold numbers, not {DESCRIPTIONS[vector.kind]}.")
-    if np.isposinf(vector.values).any():
+    values = row_numbers(name, value, table)
+    if np.isposinf(values).any():
         raise ValueError(f"{name} holds an infinite value.")
-    return vector.values
+    return values

@@ -152,7 +152,7 @@ def test_an_array_is_not_copied():
         (RpartClassifier(class_weight={"A": 2}), GRADES, None, "class_weight names"),
         (RpartClassifier(class_weight={"a": -2}), GRADES, None, "class_weight must be finite"),
         (RpartClassifier(prune=True), GRADES, None, "prune must be one of"),
-        (RpartClassifier(prior={"a": 1}), GRADES, None, "prior needs a share"),
+        (RpartClassifier(prior={"a": 1}), GRADES, None, "prior must name each class once"),
         (ChaidClassifier(costs=np.eye(2)), GRADES, None, "3 by 3"),
         (ChaidRegressor(), GRADES, None, "use a classifier"),
         (ChaidRegressor(), DATA["loss"], -WEIGHTS, "not negative"),

@@ -37,3 +37,12 @@ def test_curves_on_one_axes_get_their_own_colours(ax):
 def test_a_single_number_has_no_picture():
     with pytest.raises(ValueError, match="single number"):
         rt.plot(rt.performance(SCORES, "auc"))
+
+
+def test_a_curve_takes_the_arguments_of_rs_plot(ax):
+    roc = rt.performance(SCORES, "tpr", "fpr")
+    drawn = rt.plot(x=roc, main="Held out", xlab="Alarms", col="blue", lty=2, lwd=3, ax=ax).lines[-1]
+    assert (ax.get_title(), ax.get_xlabel()) == ("Held out", "Alarms")
+    assert (drawn.get_color(), drawn.get_linestyle(), drawn.get_linewidth()) == ("#0000ff", "--", 3)
+    with pytest.raises(TypeError, match="Unknown plot option 'colorize'"):
+        rt.plot(roc, colorize=True, ax=ax)

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ...rlang.alignment import in_class_order, refuse_reordered_classes
 from ...rlang.arguments import match_arg
 from ...rlang.compiling import implements, signed, small_step, unsigned
 from . import interface as op
@@ -66,7 +67,7 @@ class ClassResponse(Response):
             prior = _checked_prior(given["prior"], levels, k)
         else:
             prior = self._class_weights / extended_sum(self._class_weights)
-        loss = _checked_loss(given["loss"], len(levels), k) if "loss" in given else 1 - np.eye(k)
+        loss = _checked_loss(given["loss"], levels, k) if "loss" in given else 1 - np.eye(k)
         split = given.get("split", 1)
         split = (
             split if split in (1, 2) else 1 + _CRITERIA.index(match_arg("parms['split']", split, _CRITERIA))
@@ -127,14 +128,7 @@ def _numbers(name: str, values: Any) -> Floats:
 
 
 def _checked_prior(given: Any, levels: Sequence[str], k: int) -> Floats:
-    if isinstance(given, Mapping):
-        by_level = {
-            str(label).lower() if isinstance(label, bool) else str(label): p for label, p in given.items()
-        }
-        given = [by_level.get(level, by_level.get(level.lower())) for level in levels[:k]]
-        if None in given or len(by_level) != k:
-            raise ValueError(f"parms['prior'] must name each class once: {', '.join(levels[:k])}.")
-    prior = _numbers("prior", given)
+    prior = _numbers("prior", in_class_order("parms['prior']", given, levels[:k], unused=levels[k:]))
     if prior.shape != (k,):
         raise ValueError(
             f"parms['prior'] needs one number for each of the {k} classes: {', '.join(levels[:k])}."
@@ -144,13 +138,14 @@ def _checked_prior(given: Any, levels: Sequence[str], k: int) -> Floats:
     return prior
 
 
-def _checked_loss(given: Any, n_levels: int, k: int) -> Floats:
+def _checked_loss(given: Any, levels: Sequence[str], k: int) -> Floats:
     loss = _numbers("loss", given)
-    if loss.shape not in ((k, k), (n_levels, n_levels)):
+    if loss.shape not in ((k, k), (len(levels), len(levels))):
         raise ValueError(
             f"parms['loss'] must be a {k} by {k} matrix, with a row for each true class and a column "
             f"for each predicted class; it has shape {loss.shape}."
         )
+    refuse_reordered_classes("parms['loss']", given, levels)
     loss = loss[:k, :k].copy()
     if loss.diagonal().any():
         raise ValueError("parms['loss'] must have zeros on its diagonal: a right prediction costs nothing.")

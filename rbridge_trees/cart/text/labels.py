@@ -18,9 +18,9 @@ from .common import check_digits, check_fit
 
 
 def labels(
-    fit: RpartFit, digits: int = 4, minlength: int | None = None, pretty: Any = None, collapse: bool = True
+    object: RpartFit, digits: int = 4, minlength: int | None = None, pretty: Any = None, collapse: bool = True
 ) -> Any:
-    """R's `labels`: the condition that leads into each node, in the order of `fit.frame`.
+    """R's `labels`: the condition that leads into each node, in the order of the fit's `frame`.
 
     Args:
         digits: Significant digits of a cut.
@@ -30,14 +30,16 @@ def labels(
         collapse: If false, return instead a table of the branches that leave each node, without the
             variable's name, in R's columns `ltemp` and `rtemp`.
     """
-    check_fit(fit, "labels")
+    check_fit(object, "labels")
     if minlength is None:
         minlength = 1 if pretty is None else 4 if pretty is True else 0
-    branches = _branches(fit, check_digits(digits), int(number("minlength", minlength, least=0, most=2**31)))
-    nodes = fit.structure.nodes
+    branches = _branches(
+        object, check_digits(digits), int(number("minlength", minlength, least=0, most=2**31))
+    )
+    nodes = object.structure.nodes
     if not collapse:
         rows = [branches[at][1:] if at in branches else (LEAF, LEAF) for at in range(len(nodes))]
-        return pd.DataFrame(rows, fit.frame.index, ["ltemp", "rtemp"])
+        return pd.DataFrame(rows, object.frame.index, ["ltemp", "rtemp"])
     conditions = ["root"] * len(nodes)
     left_children, right_children = nodes["left"].tolist(), nodes["right"].tolist()
     for at, (subject, left, right) in branches.items():
