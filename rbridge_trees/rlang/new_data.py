@@ -19,6 +19,7 @@ from .parser import parse_expression
 from .syntax import Call, Expression, Name
 from .table import Table
 from .terms import Variable
+from .unrecorded import counted, settled
 from .vectors import DESCRIPTIONS, LEVELLED, SECONDS_PER_DAY, Kind, Vector, recode
 
 UNKNOWN = -2  # The code of a level that the fit never declared.
@@ -63,7 +64,8 @@ def _compute(variable: Variable, table: Table) -> Vector:
     by_label: tuple[Expression, ...] = ()  # These may arrive as text, since only their labels are read.
     if isinstance(expression, Call) and expression.bare_function in (*MAKES_FACTOR, "as.character"):
         by_label = expression.arguments
-    conformed = {}
+    unrecorded = (name for name in counted(expression) if name not in dict(variable.reads))
+    conformed = {name: settled(table.vector(name), name, variable.name) for name in unrecorded}
     for name, kind in variable.reads:
         vector = table.vector(name)
         if vector.kind == kind or (vector.has_levels and Name(name) in by_label):

@@ -1,0 +1,54 @@
+"""Columns inside a term whose kinds the fit does not know, as in any fit that R saved."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from .operators import read_number
+from .syntax import Call, Expression, Name, columns_in, is_binary, walk
+from .vectors import SECONDS_PER_DAY, Vector
+
+TO_NUMBERS = ("as.numeric", "as.double", "as.integer")
+_KEEP_DATES = ("(", "I", "+", "-", "pmin", "pmax")
+
+
+def carried(expression: Expression) -> Iterator[str]:
+    """The columns that would make this expression a date if they were dates."""
+    if isinstance(expression, Name):
+        yield from columns_in(expression)
+    elif isinstance(expression, Call) and expression.bare_function in _KEEP_DATES:
+        for argument in expression.arguments:
+            yield from carried(argument)
+
+
+def subtracted(term: Expression) -> list[str]:
+    """The columns in what may be a gap between two dates or times."""
+    gaps = (n for n, _ in walk(term) if isinstance(n, Call) and n.function == "-" and is_binary(n))
+    return [name for gap in gaps if all(map(may_be_moment, gap.arguments)) for name in carried(gap)]
+
+
+def may_be_moment(expression: Expression) -> bool:
+    return any(carried(expression)) or getattr(expression, "bare_function", "") == "as.Date"
+
+
+def counted(term: Expression) -> list[str]:
+    """The columns that the term would count in days, seconds or level numbers, according to their kind."""
+    calls = (n for n, _ in walk(term) if isinstance(n, Call) and n.bare_function in TO_NUMBERS)
+    return [name for call in calls for part in call.arguments for name in carried(part)] + subtracted(term)
+
+
+def settled(vector: Vector, name: str, term: str) -> Vector:
+    """A `counted` column as R must have held it. pandas holds R's dates as times at midnight."""
+    if vector.kind == "time":
+        if not (vector.values % SECONDS_PER_DAY > 0).any():
+            return Vector("date", vector.values / SECONDS_PER_DAY)
+        problem = "times of day, and R did not record the unit in which it counted them"
+        way_out = f"Open the model with kinds={{{name!r}: 'time'}} (--kind {name}=time), or 'date' for days"
+    elif vector.kind == "character" and any(np.isnan(read_number(level)) for level in vector.levels):
+        problem = "text, and R did not record the numbers of its levels"
+        way_out = "Give the column as those numbers, or as a factor with R's levels in R's order"
+    else:
+        return vector
+    raise TypeError(f"In {term}, {name!r} holds {problem}. {way_out}.")
