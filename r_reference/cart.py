@@ -13,14 +13,13 @@ from rbridge_trees.cart.arguments import checked_cost
 from rbridge_trees.cart.control import rpart_control, settle_control
 from rbridge_trees.cart.incomplete import action_name
 from rbridge_trees.rlang.arguments import match_arg
-from rbridge_trees.rlang.columns import as_vector
-from rbridge_trees.rlang.formats import Text
+from rbridge_trees.rlang.model_frame import subset_argument
 
+from .fits import RFit
 from .model import Model, labelled, numbers_for_r
 from .session import run_r
 from .values import RObject
 
-_SHOWS = {"print": "print", "printcp": "rpart::printcp", "summary": "summary"}
 _SPLIT_COLUMNS = ("count", "ncat", "improve", "index", "adj")
 _CP_COLUMNS = ("CP", "nsplit", "rel error", "xerror", "xstd")
 
@@ -53,8 +52,6 @@ def rpart(
         raise TypeError('R cannot run a Python method. Write it in R, as method=run_r("keep(list(...))").')
     checked = Model.of(formula, data)
     trimmed = checked.trimmed()
-    if isinstance(subset, str):
-        subset = checked.per_row("subset", subset)
     predictors = dict.fromkeys((term.name for term in checked.formula.predictors), ())
     fit = run_r(
         "library(rpart); fit_rpart(formula, data, arguments, control, na_action, seed)",
@@ -62,7 +59,7 @@ def rpart(
         data=trimmed.table,
         arguments={
             "weights": checked.per_row("weights", weights),
-            "subset": None if subset is None else as_vector(subset, "subset"),
+            "subset": None if subset is None else subset_argument(subset, checked.table),
             "method": method,
             "parms": _parms_for_r(parms, checked),
             "cost": checked_cost(cost, checked.terms((), predictors)),
@@ -92,18 +89,18 @@ def _na_function(na_action: Any, default: str) -> str:
     return action_name(na_action, default).replace("_", ".")
 
 
-class RRpartFit:
+class RRpartFit(RFit):
     """A tree that R's rpart grew, with the attributes of `RpartFit`. R computes every result.
 
     `rows` holds the training rows' positions in the data, from 0, and `versions` R's and rpart's.
     """
 
+    _PACKAGE, _SHOWS = "rpart", ("print", "printcp", "summary")
+
     def __init__(self, model: Model, fit: dict[str, Any], x: RObject) -> None:
-        self._model, self._in_r, self._x = model, fit["model"], x
-        self.versions: dict[str, str] = fit["versions"]
-        self.method: str = fit["method"]
+        super().__init__(model, fit)
+        self._x = x
         self.parms: Any = fit["parms"]
-        self.control: dict[str, Any] = fit["control"]
         self.terms = model.terms(fit["classes"], fit["levels"])
         nodes = pd.Index(fit["node"].astype(np.int64), name="node")
         self.frame = pd.DataFrame(fit["frame"], nodes)
@@ -146,21 +143,6 @@ class RRpartFit:
         """R's `xpred.rpart`: a row for each training row, and a column for each complexity."""
         arguments = {"xval": numbers_for_r(xval), "cp": numbers_for_r(cp), "return.all": return_all}
         return self._run("xpred_rpart(model, x, arguments, seed)", x=self._x, arguments=arguments, seed=seed)
-
-    def text(self, of: str = "print", **options: Any) -> Text:
-        """What R's "print", "printcp" or "summary" shows, given these further arguments."""
-        show = _SHOWS[match_arg("of", of, tuple(_SHOWS))]
-        return Text(self._run(f"shown({show}, model$fit, options)", options=options))
-
-    def summary(self, **options: Any) -> Text:
-        """R's `summary`."""
-        return self.text("summary", **options)
-
-    def __repr__(self) -> str:
-        return str(self.text())
-
-    def _run(self, code: str, **inputs: Any) -> Any:
-        return run_r(f"library(rpart); {code}", model=self._in_r, **inputs)
 
     def _index(self, result: dict[str, Any], table: Any = None) -> pd.Index:
         index = (self._model.table if table is None else table).index

@@ -10,12 +10,10 @@ import numpy as np
 from rbridge_trees.chaidr.control import settle_control
 from rbridge_trees.chaidr.records import Node, Response, Split
 from rbridge_trees.rlang.arguments import match_arg
-from rbridge_trees.rlang.formats import Text
 
+from .fits import RFit
 from .model import Model, labelled, numbers_for_r
 from .session import run_r
-
-_SHOWS = ("print", "summary")
 
 
 def chaid(
@@ -67,17 +65,16 @@ class RPredictor:
     breaks: tuple[float, ...] | None
 
 
-class RChaidFit:
+class RChaidFit(RFit):
     """A tree that R's chaidr grew, with the attributes of `ChaidFit`. R computes every result.
 
     `versions` holds R's and chaidr's.
     """
 
+    _PACKAGE, _SHOWS = "chaidr", ("print", "summary")
+
     def __init__(self, model: Model, fit: dict[str, Any]) -> None:
-        self._model, self._in_r = model, fit["model"]
-        self.versions: dict[str, str] = fit["versions"]
-        self.method: str = fit["method"]
-        self.control: dict[str, Any] = fit["control"]
+        super().__init__(model, fit)
         self.response = Response(**_fields(fit["response"]))
         self.predictors = {
             name: RPredictor(**_fields(of, "float_code")) for name, of in fit["predictors"].items()
@@ -97,20 +94,6 @@ class RChaidFit:
         table = self._model.new_data(newdata)
         values = self._run("predict_chaid(model, newdata, type)", newdata=table, type=kind)
         return labelled(values, table.index, self.terms.response, kind)
-
-    def text(self, of: str = "print", **options: Any) -> Text:
-        """What chaidr's "print" or "summary" shows, given these further arguments."""
-        return Text(self._run(f"shown({match_arg('of', of, _SHOWS)}, model$fit, options)", options=options))
-
-    def summary(self, **options: Any) -> Text:
-        """chaidr's `summary`."""
-        return self.text("summary", **options)
-
-    def __repr__(self) -> str:
-        return str(self.text())
-
-    def _run(self, code: str, **inputs: Any) -> Any:
-        return run_r(f"library(chaidr); {code}", model=self._in_r, **inputs)
 
 
 def _node(node: dict[str, Any]) -> Node:

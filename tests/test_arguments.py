@@ -39,6 +39,7 @@ def test_generics_take_the_fit_under_its_name_in_r(fit):
         lambda fit: rt.rpart("species ~ .", SORTED, weights=PENGUINS["year"]),
         lambda fit: rt.rpart("species ~ .", PENGUINS, weights=SORTED[["year"]]),
         lambda fit: rt.rpart("species ~ .", SORTED, subset=PENGUINS["year"] > 2007),
+        lambda fit: r_reference.rpart("species ~ .", SORTED, subset=PENGUINS["year"] > 2007),
         lambda fit: rt.chaid("species ~ .", SORTED, freq=PENGUINS["year"]),
         lambda fit: rt.validate(fit, SORTED, weights=PENGUINS["year"]),
         lambda fit: rt.confusion_matrix(fit.predict(SORTED, "class"), Y),
@@ -143,6 +144,8 @@ def test_errors_show_the_way_out(fit):
         fit.predict(PENGUINS.iloc[0])
     with pytest.raises(TypeError, match="Each cost must be a number"):
         rt.rpart("species ~ .", PENGUINS, cost=[[1], [1, 2]])
+    with pytest.raises(TypeError, match="not a list"):
+        rt.split_rows([1, 2], [1])
     with pytest.raises(ValueError, match="two titles"):
         rt.confusion_matrix(Y, Y, dnn=None)
     with pytest.raises(ValueError, match="X has no columns"):

@@ -36,7 +36,13 @@ def compare(a: Any, b: Any, newdata: Any = None, *, xerror: bool = True) -> Comp
     if newdata is None:
         ledger.leave_out("predictions", "no newdata was given")
     else:
-        _compare_predictions(ledger, a, b, newdata, rules.prediction_types(a, b))
+        try:
+            _compare_predictions(ledger, a, b, newdata, rules.prediction_types(a, b))
+        except (TypeError, ValueError) as error:
+            # Fits that differ may differ in what they can read, and the differences then say why.
+            if ledger.close().matches:
+                raise
+            ledger.leave_out("predictions", f"a fit cannot read newdata: {str(error).rstrip('.')}")
     return ledger.close()
 
 

@@ -206,17 +206,25 @@ def _removed(term: Term, table: Table) -> Vector:
     return evaluate_column(term.expression, table)
 
 
-def _subset(frame: ModelFrame, subset: Any, table: Table) -> ModelFrame:
+def subset_argument(subset: Any, table: Table) -> Vector:
+    """A mask that fits the table, or row numbers that are yet to be checked."""
     chosen = row_argument("subset", subset, table) if isinstance(subset, str) else as_vector(subset, "subset")
-    if isinstance(subset, str) and chosen.kind != "logical":
-        raise TypeError(f"The column {subset!r} must hold booleans to serve as subset.")
     if chosen.kind == "logical" and len(chosen):
-        mask = row_argument("subset", subset, table).values
+        return row_argument("subset", subset, table)
+    if isinstance(subset, str):
+        raise TypeError(f"The column {subset!r} must hold booleans to serve as subset.")
+    refuse_index("subset", subset)
+    return chosen
+
+
+def _subset(frame: ModelFrame, subset: Any, table: Table) -> ModelFrame:
+    chosen = subset_argument(subset, table)
+    if chosen.kind == "logical" and len(chosen):
+        mask = chosen.values
         if np.isnan(mask).any():  # R keeps such a row with every value missing, and counts it as dropped.
             frame = frame._changed(lambda vector: vector.blanked(np.isnan(mask)), frame.index)
         rows = np.flatnonzero(mask != 0)
     else:
-        refuse_index("subset", subset)
         rows = _row_positions(chosen, table.n_rows)
     if len(rows) == 0:
         raise ValueError("subset selects no rows.")

@@ -94,7 +94,10 @@ def native_rows(data: Any, positions: NDArray[np.intp]) -> Any:
         return data[positions]
     import narwhals as nw
 
-    return nw.from_native(data, eager_only=True, allow_series=True)[positions].to_native()
+    table = nw.from_native(data, eager_only=True, allow_series=True, pass_through=True)
+    if not isinstance(table, nw.DataFrame | nw.Series):
+        raise TypeError(f"Rows are taken from a table, a column or an array, not a {type(data).__name__}.")
+    return table[positions].to_native()
 
 
 def _pandas_reader(data: pd.DataFrame) -> Callable[[int], Any]:

@@ -148,3 +148,13 @@ def test_only_fits_of_one_engine_compare(fit):
         rt.compare(fit, rt.chaid("bad ~ income", DATA))
     with pytest.raises(TypeError, match="not a DataFrame"):
         rt.compare(fit, DATA)
+
+
+def test_fits_that_cannot_both_read_the_new_data_still_differ():
+    data = {"y": [0, 1] * 20, "x": ["a", "b"] * 20}
+    fit, renamed = rt.rpart("y ~ x", data, xval=0), rt.rpart("y ~ x", data | {"x": ["a", "c"] * 20}, xval=0)
+    comparison = rt.compare(fit, renamed, data)
+    assert not comparison.matches
+    assert "never saw" in comparison.not_compared["predictions"]
+    with pytest.raises(ValueError, match="never saw"):
+        rt.compare(renamed, renamed, data)
