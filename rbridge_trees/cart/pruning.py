@@ -16,6 +16,8 @@ from .text.common import check_fit
 
 
 def prune(fit: RpartFit, cp: float) -> RpartFit:
+    if np.isnan(fit.cp_rows[0, 0]):  # A root without risk: its only CP is NaN, and there is nothing to prune.
+        return fit
     cp = number("cp", np.ravel(cp).tolist()[0] if np.size(cp) == 1 else cp)
     nodes = fit.structure.nodes
     tossed = (nodes["left"] != NO_CHILD) & (nodes["complexity"] <= cp)

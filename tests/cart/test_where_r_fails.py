@@ -63,6 +63,7 @@ def test_degenerate_fits_are_a_root_that_predicts(y, arguments, predicted):
     fit = rt.rpart("y ~ x", data, **arguments)
     assert len(fit.frame) == 1
     assert fit.predict(data, "class" if fit.method == "class" else "vector").iloc[0] == predicted
+    assert len(fit.prune(fit.cptable["CP"].iloc[0]).frame) == 1
     assert "1) root" in str(fit)
     assert "Node number 1" in str(rt.summary(fit))
 

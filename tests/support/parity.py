@@ -66,30 +66,14 @@ def _check(case):
         if case.engine == "rpart" and len(theirs.where) == 0:
             return Outcome(FAULT, "no rows are left; R returns a root of none")
         raise
-    avoided, equivalent = _avoiding_faults(case)
-    theirs = fit(r_reference, equivalent)
+    # With minbucket 0 R misbehaves, and we fit as with 1. So that is what R is asked for.
+    no_bucket = case.arguments.get("minsplit") == 1 and "minbucket" not in case.arguments
+    theirs = fit(r_reference, case, **({"minbucket": 1} if no_bucket else {}))
     for name, comparison in _comparisons(case, ours, theirs):
         if not comparison.matches:
-            fault = _fault(case, theirs)
+            fault = _fault(case, ours, theirs)
             return Outcome(FAULT, fault) if fault else Outcome(DISAGREE, f"{name}: {comparison}")
-    return Outcome(FAULT, avoided) if avoided else Outcome(AGREE)
-
-
-def _avoiding_faults(case):
-    """Where R misbehaves, the call on which it should give our answer, and a note that says so."""
-    notes, arguments = [], case.arguments
-    if case.engine == "rpart" and arguments.get("minsplit") == 1 and "minbucket" not in arguments:
-        notes.append("minbucket 0; equal to R with minbucket=1")
-        case = replace(case, arguments=arguments | {"minbucket": 1})
-    parms, weightless = arguments.get("parms", {}), np.equal(arguments.get("weights", 1), 0)
-    if (
-        case.kind == "poisson"
-        and parms.get("shrink", parms.get("method") != "sqrt") == 0
-        and weightless.any()
-    ):
-        notes.append("shrink=0 with zero weights; equal to R with no events in those rows")
-        case = replace(case, data=case.data.assign(y=case.data["y"] * ~weightless))
-    return ", and ".join(notes), case
+    return Outcome(FAULT, "minbucket 0; equal to R with minbucket=1") if no_bucket else Outcome(AGREE)
 
 
 def _comparisons(case, ours, theirs):
@@ -119,10 +103,29 @@ def _xpred_is_dependable(case, theirs):
     return len(theirs.cptable) > 1 and not (theirs.control["maxsurrogate"] == 0 and gaps)
 
 
-def _fault(case, theirs):
-    """The fault from docs/differences.md that shows in R's own fit, if any."""
+def _fault(case, ours, theirs):
+    """The fault from docs/differences.md that explains a mismatch, if any."""
     if case.engine != "rpart":
         return None
     if theirs.frame["dev"].iloc[0] == 0:
         return "the root's risk is 0"
+    if (equivalent := _without_weightless_events(case, ours)) is not None:
+        same_tree = fit(rt, equivalent).frame.equals(ours.frame)
+        if same_tree and _check(equivalent).status in (AGREE, FAULT):
+            return "shrink=0 with zero weights; equal to R once those rows have no events"
     return None
+
+
+def _without_weightless_events(case, ours):
+    """The same fit as a Poisson call on which R meets no NaN, if the case is one on which it can."""
+    weights, y = ours.training.weights, ours.training.y
+    if case.kind not in ("poisson", "exp") or ours.parms["shrink"] or weights is None:
+        return None
+    if not y[weights == 0, 1].any():
+        return None
+    data = case.data.copy()
+    data.loc[ours.training.index, "y"] = y[:, 1] * (weights > 0)
+    if case.kind == "exp":
+        data.loc[ours.training.index, "time"] = y[:, 0]
+    formula, arguments = case.formula.replace("Surv(", "cbind("), case.arguments | {"method": "poisson"}
+    return replace(case, kind="poisson", formula=formula, data=data, arguments=arguments)
