@@ -67,9 +67,16 @@ def best_levels(
     if best.at < 0:
         return 0.0
 
+    if by_subsets:
+        # R marks a level of no mass, as under a prior of 0, absent until it first moves.
+        for level in range(len(sums)):
+            if sums[level, MASS] == 0:
+                sides[level] = ABSENT
     for which in range(n_moving):
         if _has_moved(which, best.at, by_subsets):
             sides[moving[which]] = LEFT
+        elif by_subsets and best.at >> which:
+            sides[moving[which]] = RIGHT
     if not best.moved_go_left:
         for level in range(len(sums)):
             sides[level] = LEFT + RIGHT - sides[level]
