@@ -143,7 +143,7 @@ def run_audit(request: Request, draw: bool) -> Audit:
         fragility["resampling"] = resample(subject, cut_back, seed % 2**32)
         fragility["r_faults"] = r_faults(subject, request.formula, saved)
         begin("Describing the model")
-        model, probes = model_facts(subject, disclosure) | cut_back, probe_rows(subject)
+        model, probes = model_facts(subject, disclosure) | cut_back | call.picked, probe_rows(subject)
         origin = _provenance(request, call, subject, disclosure, holdout, seed)
         figures = functools.cache(functools.partial(_figures, subject, disclosure, evaluation))
         if draw:

@@ -21,9 +21,10 @@ from ..rlang.parser import parse, parse_expression
 from ..rlang.syntax import columns_in
 from ..rlang.table import Table
 from ..rlang.terms import Variable
+from ..rlang.unrecorded import counted, settled
 from ..rlang.vectors import Vector
 from ..storage.calls import call_arguments, without_rows
-from .subject import ENGINES, columns_read
+from .subject import ENGINES, Facts, Positions, columns_read
 
 _PER_ROW = {"rpart": ("weights", "subset"), "chaid": ("weights", "freq")}
 _NO_EFFECT = ("n_jobs", "x", "y", "model")
@@ -39,6 +40,7 @@ class Call:
     table: Table
     arguments: dict[str, Any]
     notes: list[str] = field(default_factory=list)
+    picked: Facts = field(default_factory=dict)  # How the rows were found, if R had only some of them.
 
 
 def engine_of(saved: Any) -> str:
@@ -53,10 +55,11 @@ def per_row_code(saved: Any) -> dict[str, str]:
     return {name: re.sub(prefix, "", written[name]) for name in given}
 
 
-def columns_mentioned(saved: Any) -> list[str]:
-    """The names, besides those of its terms, that the refit may look for in the data."""
+def columns_mentioned(saved: Any, formula: str) -> list[str]:
+    """The names, besides those of its terms and of `formula`, that the refit may look for in the data."""
     names: list[str] = []
-    for code in (saved.terms.formula, *per_row_code(saved).values()):
+    has_dot = "." in columns_in(parse(formula))  # Then it reads every column that the model's left out.
+    for code in (*[saved.terms.formula] * (not has_dot), *per_row_code(saved).values()):
         with contextlib.suppress(ValueError):
             names += columns_in(parse(code))
     return list(filter(_is_column, names))
@@ -70,8 +73,11 @@ def recovered_call(saved: Any, formula: str, table: Table, given: dict[str, Any]
     """The saved model's own call on this table. `given` fills its gaps, and must not contradict it."""
     call = Call(engine_of(saved), formula, table, _recorded_arguments(saved))
     _take_formula(call, saved)
-    _take_arguments(call, saved, {name: value for name, value in given.items() if value is not None})
+    given = {name: value for name, value in given.items() if value is not None}
+    _take_arguments(call, saved, given)
     _take_columns(call, saved)
+    if call.engine == "rpart" and "subset" not in call.arguments:
+        _take_rows(call, saved)
     if call.arguments.get("y_scores"):
         _take_scores(call, saved)
     return call
@@ -124,8 +130,13 @@ def _take_arguments(call: Call, saved: Any, given: dict[str, Any]) -> None:
             call.notes.append(
                 f"The saved call has {_argument(name, source)}; its value was given for the audit."
             )
-        else:
+            continue
+        try:
             arguments[name] = _evaluated(name, source, call.table)
+        except ValueError:
+            if name != "subset" or _named_rows(saved, call.table) is None:
+                raise
+        else:
             call.notes.append(f"The refit takes {_argument(name, source)} from the saved call.")
     arguments |= {name: given.pop(name) for name in _NO_EFFECT if name in given}
     given |= dict(given.pop("control", {}))
@@ -172,6 +183,10 @@ def _take_columns(call: Call, saved: Any) -> None:
         for name, variable in variables.items()
         if (vector := _retyped(variable, source)) is not None
     }
+    for variable in terms.predictors:
+        for name in set(counted(parse_expression(variable.source))) - set(dict(variable.reads)):
+            if (vector := settled(source.vector(name), name, variable.name)).kind != source.vector(name).kind:
+                typed.setdefault(name, vector)
     if typed:
         call.notes.append(f"Types or level order were taken from the saved model for {', '.join(typed)}.")
     for name in _PER_ROW[call.engine]:
@@ -190,6 +205,31 @@ def _take_columns(call: Call, saved: Any) -> None:
         )
 
     call.table = Table(names, source.index, blanks).with_vectors(vectors | typed)
+
+
+def _take_rows(call: Call, saved: RpartFit) -> None:
+    """A script often fits on a sample of the rows that it read, or on the complete ones."""
+    table, rows, how = call.table, _named_rows(saved, call.table), "the rows whose numbers it holds"
+    size = int(saved.structure.nodes["n"][0])
+    if rows is None and table.n_rows > size + saved.n_dropped:
+        complete = np.flatnonzero(~np.any([table.missing(name) for name in table.names], axis=0)) + 1
+        rows, how = complete if len(complete) == size else None, "those without a missing value"
+    if rows is not None:
+        call.arguments["subset"], call.picked = rows, {"picked_rows": how}
+
+
+def _named_rows(saved: RpartFit, table: Table) -> Positions | None:
+    """R's row names, if they are a choice among this table's rows.
+
+    Names that merely count from 1 are no choice: further rows in the table are then changed data.
+    """
+    training = saved.training
+    if training is None or training.index.dtype.kind != "i":
+        return None
+    names, offered = training.index.to_numpy(), len(training.index) + saved.n_dropped
+    counted_from_one = names[-1] <= offered and training.index.is_monotonic_increasing
+    is_choice = not counted_from_one and offered < table.n_rows
+    return names if is_choice and names.min() >= 1 and names.max() <= table.n_rows else None
 
 
 def _retyped(variable: Variable, table: Table) -> Vector | None:

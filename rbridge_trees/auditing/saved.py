@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -15,6 +16,7 @@ from ..comparison.ledger import Ledger, of_rows
 from ..comparison.report import Comparison
 from ..comparison.tolerances import AMOUNT, CUT, RATIO
 from ..rlang.terms import Variable
+from ..rlang.vectors import Kind
 from ..storage.errors import noting_contradictions
 from ..storage.models import open_model
 from .provenance import file_facts
@@ -30,12 +32,14 @@ class SavedModel:
     contradictions: list[str]  # Where an edit has left the file at odds with itself.
 
 
-def open_saved(path: str | os.PathLike[str], name: str | None) -> SavedModel:
+def open_saved(
+    path: str | os.PathLike[str], name: str | None, kinds: Mapping[str, Kind] | None = None
+) -> SavedModel:
     """A model that can be grown again from its data."""
     if not isinstance(path, str | os.PathLike):
         raise TypeError(f"r_model must be the path of a file that R saved, not a {type(path).__name__}.")
     with noting_contradictions() as contradictions:
-        fit = open_model(path, name)
+        fit = open_model(path, name, kinds=kinds)
     if fit.method == "user":
         raise ValueError("The saved model has a user-written method, whose functions cannot be run here.")
     if fit.terms.formula.startswith(".outcome ~"):

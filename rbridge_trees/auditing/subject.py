@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -37,12 +36,6 @@ def numbered(data: Any) -> Table:
     return table
 
 
-def rows_of(table: Table, rows: Positions, names: Iterable[str]) -> Table:
-    """These rows of those of the columns that the table has."""
-    known = [name for name in names if name in table]
-    return Table(known, table.index[rows], lambda at: table.vector(known[at]).take(rows))
-
-
 def columns_read(terms: Terms) -> list[str]:
     """The names in the response, the predictors and the offsets, sorted."""
     sources = (terms.response.source, *(variable.source for variable in terms.predictors), *terms.offsets)
@@ -62,7 +55,7 @@ class Subject:
         self.tree = view(fit)
         self.engine = self.tree.engine
         self.rows: Positions = np.asarray(fit.training.index) - 1
-        self.training = rows_of(table, self.rows, self.tree.columns)
+        self.training = table.take(self.rows)
 
     @cached_property
     def offered(self) -> ModelFrame:

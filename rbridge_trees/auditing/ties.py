@@ -18,7 +18,7 @@ from ..tree import Tree, view
 from .cut_scores import MOST_LEVELS
 from .disclosure import Disclosure
 from .rivals import TIE, CartSplit, Rival, split_at, split_key, tied_rivals, with_rival
-from .subject import Facts, Positions, Subject, is_missing, rows_of
+from .subject import Facts, Positions, Subject, is_missing
 
 MOST_DESCRIBED = 25
 _MOST_RIVALS = 4
@@ -116,7 +116,7 @@ class _Effects:
         subject, node = self._subject, rival.node
         assert node.split is not None
         other, rows = with_rival(subject, rival), np.sort(subject.rows_in(node))
-        reached = rows_of(subject.training, rows, subject.training.names)
+        reached = subject.training.take(rows)
         before, after = (view(fit).positions(reached)[1] for fit in (subject.fit, other))
         changed = self._differ(before, after)
         name = _variable(subject, rival)

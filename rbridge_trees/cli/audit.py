@@ -17,7 +17,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from . import data_options, model_options
-from .paths import check_output, file_path
+from .paths import add_r_file_options, check_output, file_path
 from .reporting import PROGRAM
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("audit").add_argument
     add("-o", "--out", type=file_path, required=True, metavar="DIR", help="for audit.html and audit.json")
     add("--r-model", metavar="FILE", help="compare with this .rds or .RData file instead of live R")
-    add("--object", metavar="NAME", help="which model, if an .RData file holds several")
+    add_r_file_options(add)
     add("--holdout", metavar="FILE", help="other rows, on which to measure the model")
     add("--positive", metavar="CLASS", help="the class for AUC, KS and gains (default: the second of two)")
     add("--show-rows", action="store_true", help="let the report show individual rows")
@@ -62,7 +62,7 @@ def run(args: argparse.Namespace) -> int:
     for path in report_paths(args.out, args.overwrite):
         if path.exists():
             check_output(path, *inputs.values(), *filter(None, [args.r_model]))
-    saved = None if args.r_model is None else open_saved(args.r_model, args.object)
+    saved = None if args.r_model is None else open_saved(args.r_model, args.object, dict(args.kind))
     args.engine = args.engine or (engine_of(saved.fit) if saved else "rpart")
     model_options.check_engine(args)
     data = _read_data(args, saved and saved.fit)
@@ -96,7 +96,7 @@ def _read_data(args: argparse.Namespace, saved: Any) -> pd.DataFrame:
     if saved is None:
         return data_options.read_training_data(args, named)
     known = _needs(saved.terms)
-    if others := [name for name in columns_mentioned(saved) if name not in known]:
+    if others := [name for name in columns_mentioned(saved, args.formula) if name not in known]:
         # They may have been variables of R's rather than columns. The audit then asks for them.
         with contextlib.suppress(ValueError):
             return data_options.read_training_data(args, named + others, known)

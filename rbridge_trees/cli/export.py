@@ -45,7 +45,9 @@ def run(args: argparse.Namespace) -> int:
     sql_options = {name: getattr(args, name) for name in _SQL_OPTIONS if getattr(args, name) is not None}
     if sql_options and chosen != "sql":
         raise ValueError(f"--{next(iter(sql_options))} is for SQL, not for {chosen}.")
-    text = _exported(open_model(args.model, args.object), chosen, sql_options).rstrip("\n")
+    text = _exported(open_model(args.model, args.object, kinds=dict(args.kind)), chosen, sql_options).rstrip(
+        "\n"
+    )
     if args.out is None:
         print(text)
         return 0

@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import os
 import stat
+from collections.abc import Callable
 from pathlib import Path
 
 _STDIN, _STDOUT = 0, 1
@@ -14,7 +15,26 @@ def add_model_file(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "model", metavar="MODEL", help="a .json file from `fit --save`, or R's .rds or .RData"
     )
-    parser.add_argument("--object", metavar="NAME", help="which model, if an .RData file holds several")
+    add_r_file_options(parser.add_argument)
+
+
+def add_r_file_options(add: Callable[..., object]) -> None:
+    add("--object", metavar="NAME", help="which model, if an .RData file holds several")
+    add(
+        "--kind",
+        action="append",
+        default=[],
+        type=_column_and_kind,
+        metavar="COLUMN=KIND",
+        help="date, time or numeric, where R did not record it; repeatable",
+    )
+
+
+def _column_and_kind(text: str) -> tuple[str, str]:
+    column, _, kind = text.rpartition("=")
+    if not column:
+        raise argparse.ArgumentTypeError(f"give a column and its kind, as in {text}=date")
+    return column, kind
 
 
 def add_output(parser: argparse.ArgumentParser, what: str) -> None:

@@ -41,18 +41,19 @@ def run(args: argparse.Namespace) -> int:
     from ..files.names import column_names, find_columns
     from ..files.needs import model_needs
     from ..files.opening import open_source
+    from ..files.reading import checked_batches
     from ..files.writing import write_batches
     from ..storage.models import open_model
 
     check_output(args.out, args.data, args.model)
     dialect = data_options.dialect(args)
-    fit = open_model(args.model, args.object)
+    fit = open_model(args.model, args.object, kinds=dict(args.kind))
     kind = args.type or _usual_type(fit)
     needs = model_needs(fit.terms.predictors)
 
     with open_source(args.data, dialect) as source:
         found = find_columns(source, column_names(source, row_labels=True), needs)
-        batches = source.batches()
+        batches = checked_batches(source, dialect)
         top = next(batches)
         converter = Converter(source, dialect, {name: (found[name], needs[name]) for name in found}, top)
         own_names = [] if args.only else source.header

@@ -14,10 +14,11 @@ from ..rlang.conversions import as_logical, as_numeric
 from ..rlang.deparse import deparse
 from ..rlang.evaluate import MAKES_FACTOR
 from ..rlang.factors import spell
-from ..rlang.operators import MOMENTS, read_moments, read_number
+from ..rlang.operators import COMPARISONS, MOMENTS, read_moments, read_number
 from ..rlang.parser import parse_expression
-from ..rlang.syntax import Call, Expression, Name, columns_in
+from ..rlang.syntax import Call, Expression, Name, columns_in, walk
 from ..rlang.terms import Variable
+from ..rlang.unrecorded import carried, counted, may_be_moment
 from ..rlang.vectors import LEVELLED, Kind, Vector
 from .inverse import constant, evaluate
 from .logic import Unsupported
@@ -44,7 +45,25 @@ def column_kinds(variable: Variable) -> Kinds:
             # A fit made in R does not record them, but the levels of factor(cyl) tell.
             if all(spell(read_number(level)) == level for level in variable.levels):
                 return {name: "numeric"}
+            if set(variable.levels) <= {"FALSE", "TRUE"}:
+                return {name: "logical"}
     return dict(variable.reads)
+
+
+def require_kinds(variable: Variable) -> None:
+    """A database cannot be asked what a column holds, and would take a date for a number."""
+    term, known = parse_expression(variable.source), column_kinds(variable)
+    in_doubt = counted(term)
+    for call in (node for node, _ in walk(term) if isinstance(node, Call)):
+        compares_two = call.function in COMPARISONS and all(map(may_be_moment, call.arguments))
+        if compares_two or call.bare_function == "as.Date":
+            in_doubt += [name for argument in call.arguments for name in carried(argument)]
+    if unknown := [name for name in dict.fromkeys(in_doubt) if name not in known]:
+        kinds, options = dict.fromkeys(unknown, "date"), " ".join(f"--kind {name}=date" for name in unknown)
+        raise ValueError(
+            f"R did not record whether the term {variable.name} read dates, times or numbers. Say which "
+            f"(date, time or numeric), as in read_rds(path, kinds={kinds}) or {options}."
+        )
 
 
 def holder(labels: tuple[Any, ...]) -> Kind:

@@ -7,7 +7,7 @@ so the same test means the same under SQL's and PMML's three-valued logic.
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from ..rlang.conditions import Condition, Interval
@@ -26,6 +26,7 @@ class Column:
 
     name: str
     kind: Kind
+    is_assumed: bool = field(default=False, compare=False)  # Numeric only for want of a record.
 
 
 @dataclass(frozen=True, slots=True)

@@ -13,6 +13,7 @@ from ..rlang.factors import spell
 from ..rlang.operators import MOMENTS
 from ..rlang.vectors import LEVELLED, SECONDS_PER_DAY
 from ..tree import Tree, view
+from .guards import guards
 from .languages import Language, decimal
 from .logic import NEVER, OPERATORS, Among, Apply, Cascade, Choice, Column, Compare, Missing, Operand
 from .routes import Routes
@@ -72,7 +73,8 @@ def to_sql(
     source = sql.table(table)
     scoring = _Scoring(tree, sql)
     columns = [f"{scoring.column(values)} AS {sql.identifier(output)}" for output, values in outputs.items()]
-    return ",\n  ".join([f"SELECT\n  {_ALIAS}.*", *columns]) + f"\nFROM {source} AS {_ALIAS}"
+    select = ",\n  ".join([f"SELECT\n  {_ALIAS}.*", *columns])
+    return f"{select}\nFROM {source} AS {_ALIAS}{guards(sql, [*outputs])}"
 
 
 def _outputs(tree: Tree, type: str | None, name: str) -> dict[str, list[Any]]:
@@ -137,14 +139,15 @@ class Sql(Language):
         self.words = {"and": " AND ", "or": " OR "}
         self.constants = {"and": "1=1", "or": "1=0"}
         self.translate = translator("SQL")
+        self.columns_read: dict[Column, str] = {}  # Each with its name in SQL.
         self._qualifier = qualifier  # Without one, SQLite reads a misspelt "column" as text.
-        self._name: str | None = None
+        self.name: str | None = None
         if dialect is not None:
-            self._name = match_arg(
+            self.name = match_arg(
                 "dialect", str(dialect).lower().replace("postgresql", "postgres"), [*DIALECTS]
             )
             self._exp = _sqlglot().exp
-        self._dialect = DIALECTS.get(self._name or "", _STANDARD)
+        self._dialect = DIALECTS.get(self.name or "", _STANDARD)
 
     def table(self, name: str) -> str:
         if not isinstance(name, str) or not name.strip():
@@ -156,7 +159,7 @@ class Sql(Language):
         if _QUOTED.fullmatch(part):
             return self.identifier(part[1:-1].replace(part[0] * 2, part[0]))
         # PostgreSQL folds a name to lower case unless it is quoted. The others ignore case.
-        return self.identifier(part.lower() if self._name == "postgres" and _BARE.fullmatch(part) else part)
+        return self.identifier(part.lower() if self.name == "postgres" and _BARE.fullmatch(part) else part)
 
     def identifier(self, name: str) -> str:
         return self._quoted(name, '"', lambda exp: exp.to_identifier(name, quoted=True))
@@ -165,7 +168,7 @@ class Sql(Language):
         if isinstance(value, str):
             text = self._quoted(value, "'", lambda exp: exp.Literal.string(value))
             # Spark fills in ${variables} even inside a string.
-            return text.replace("${", "\\u0024{") if self._name == "spark" else text
+            return text.replace("${", "\\u0024{") if self.name == "spark" else text
         if not isinstance(value, float):
             return spell(value)
         if math.isnan(value):
@@ -180,9 +183,9 @@ class Sql(Language):
     def _quoted(self, text: str, quote: str, build: Callable[[Any], Any]) -> str:
         if "\0" in text:
             raise ValueError(f"SQL cannot hold the NUL character in {text!r}. Remove it, and fit again.")
-        if self._name is None:
+        if self.name is None:
             return quote + text.replace(quote, quote * 2) + quote
-        return str(build(self._exp).sql(self._name))
+        return str(build(self._exp).sql(self.name))
 
     def to_double(self, text: str) -> str:
         return f"CAST({text} AS {self._dialect.double})"
@@ -197,26 +200,34 @@ class Sql(Language):
         return f"COALESCE({', '.join(verdicts)}, {spell(cascade.otherwise)})"
 
     def atom(self, test: Compare | Among | Missing) -> str:
-        value = self._value(test.operand)
         if isinstance(test, Missing):
-            return f"{value} IS {'' if test.is_missing else 'NOT '}NULL"
+            return f"{self._null_if_missing(test.operand)} IS {'' if test.is_missing else 'NOT '}NULL"
+        value = self._value(test.operand)
         if isinstance(test, Among):
             return f"{value} {'' if test.inside else 'NOT '}IN ({', '.join(map(self.literal, test.values))})"
         sign = {"==": "=", "!=": "<>"}.get(test.sign, test.sign)
         return f"{value} {sign} {self._value(test.other)}"
 
+    def _null_if_missing(self, operand: Operand) -> str:
+        """In a fit from R, the x of is.na(x) may hold anything."""
+        if not (isinstance(operand, Column) and operand.is_assumed and self.name in ("duckdb", "sqlite")):
+            return self._value(operand)
+        name = self._qualifier + self.identifier(operand.name)
+        is_nan = f"TYPEOF({name}) IN ('DOUBLE', 'FLOAT') AND ISNAN(TRY_CAST({name} AS DOUBLE))"
+        return f"IF({is_nan}, NULL, {name})" if self._dialect.has_nan else name
+
     def _value(self, operand: Operand) -> str:
         """An operand to compare. NaN must become NULL: databases rank it above every number."""
         if isinstance(operand, Column) and operand.kind not in ("numeric", "integer"):
             return self._column(operand)
-        if isinstance(operand, Column) and self._name is None:
+        if isinstance(operand, Column) and self.name is None:
             return self.identifier(operand.name)
         if isinstance(operand, float) or not self._dialect.has_nan:
             return self._number(operand)
         return f"NULLIF({self._number(operand)}, {self.to_double(self.literal('NaN'))})"
 
     def _column(self, column: Column) -> str:
-        name = self._qualifier + self.identifier(column.name)
+        name = self.columns_read[column] = self._qualifier + self.identifier(column.name)
         if column.kind in LEVELLED:
             return name
         if column.kind == "logical":

@@ -19,7 +19,7 @@ from ..rlang.terms import Variable
 from ..rlang.vectors import LEVELLED, SECONDS_PER_DAY, Kind, Vector
 from .arithmetic import calculate, extreme
 from .inverse import constant, holds, own_values, through_categories, through_monotone
-from .kinds import as_numbers, column_kinds, holder, kind_of, mixes_units
+from .kinds import as_numbers, column_kinds, holder, kind_of, mixes_units, require_kinds
 from .logic import (
     ALWAYS,
     NEVER,
@@ -74,6 +74,7 @@ class _Term:
     def __init__(self, variable: Variable, choices: bool) -> None:
         self.expression = parse_expression(variable.source)
         self.choices = choices
+        require_kinds(variable)
         self.kinds = column_kinds(variable)
         self.kind = functools.cache(functools.partial(kind_of, kinds=self.kinds))
         self.number = functools.cache(self._number)
@@ -114,7 +115,7 @@ class _Term:
         if values.labels is None:
             if kind in LEVELLED and values.intervals not in ((), (Interval(),)):
                 raise Unsupported(f"it reads the categories of {name} as numbers")
-            return within(Column(name, kind or "numeric"), values)
+            return within(Column(name, kind or "numeric", is_assumed=kind is None), values)
         if kind is None or (kind in ("factor", "ordered") and not isinstance(self.expression, Name)):
             kind = holder(values.labels)
             kind = "character" if kind in LEVELLED else kind

@@ -9,6 +9,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ..rlang.columns import as_vector
+from ..rlang.factors import as_factor
 from ..rlang.vectors import LEVELLED, Kind
 from .dates import DateReader, resembles_dates
 from .dialect import Dialect
@@ -54,8 +56,9 @@ class ColumnReader:
             raise ValueError(
                 f"Give the order of the levels in {self.name!r}, as in --ordered '{self.name}={some}'."
             )
-        if _is_text(values):  # The model frame sorts text into R's order.
-            return _to_pandas(values)
+        if _is_text(values):
+            levels = as_factor(as_vector(pc.unique(values.drop_null()).to_pylist(), self.name)).levels
+            return pd.Categorical(_to_pandas(values), levels)
         return pd.Categorical(_to_pandas(values), ordered=self._kind == "ordered" or None)
 
     def _known_levels(self, cells: pa.Array) -> pd.Categorical:

@@ -24,7 +24,8 @@ def find_columns(source: Source, names: dict[int, str], wanted: Iterable[str]) -
     spellings: list[dict[str, list[int]]] = [{}, {}]
     for position, name in names.items():
         spellings[0].setdefault(name, []).append(position)
-        for other in {tidy(name), _as_read_csv_names_it(name)}:
+        is_row_names = position in source.row_labels and not source.header[position].strip()
+        for other in {tidy(name), _as_read_csv_names_it("" if is_row_names else name)}:
             spellings[1].setdefault(other, []).append(position)
     found = {}
     for name in wanted:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -95,12 +95,14 @@ def read_columns(
             for position, name in column_names(source).items()
             if source.typed or source.header[position].strip() or not _blank(table[position]).all()
         }
-        by_user = {
-            position: declared[name] for name, position in find_columns(source, names, declared).items()
-        }
+        # Row names are left out unless they are asked for: to `read.csv` they are a column, X.
+        at_hand = {at: name for at, name in column_names(source, True).items() if at in source.row_labels}
+        at_hand = dict(sorted((at_hand | names).items()))
+        by_user = {at: declared[name] for name, at in find_columns(source, at_hand, declared).items()}
         # A column takes the spelling by which it is asked for, so that `. - unit.sales` leaves it out.
-        asked = find_columns(source, names, choose(list(names.values())))
-        names |= {position: name for name, position in asked.items() if name != names[position]}
+        asked = find_columns(source, at_hand, choose(list(names.values())))
+        names |= {position: name for name, position in asked.items() if name != names.get(position)}
+        names = dict(sorted(names.items()))
         chosen = choose(list(names.values()))
         wanted = {
             name: (position, by_user.get(position, chosen[name]))
@@ -109,9 +111,22 @@ def read_columns(
         kept = np.arange(len(table)) if source.typed else _written_rows(table)
         if len(kept) < len(table):
             table = table.take(kept)
-        if len(table) > 1 and dialect.rows is None and not source.typed:
-            _refuse_totals(source, table, int(kept[-1]))
+        _refuse_totals(source, dialect, table, kept)
         return Converter(source, dialect, wanted, table).frame(table, kept)
+
+
+def checked_batches(source: Source, dialect: Dialect) -> Iterator[pa.RecordBatch]:
+    """The source's batches. The last is given only if it does not end in a row of totals."""
+    batches, done = source.batches(), 0
+    batch = next(batches)
+    for following in batches:
+        yield batch
+        batch, done = following, done + len(batch)
+    if not source.typed:
+        table = pa.Table.from_batches([batch])
+        written = _written_rows(table)
+        _refuse_totals(source, dialect, table.take(written), done + written)
+    yield batch
 
 
 def _blank(cells: pa.ChunkedArray) -> np.ndarray:
@@ -126,7 +141,11 @@ def _written_rows(table: pa.Table) -> np.ndarray:
     return np.delete(np.arange(len(table)), blank)
 
 
-def _refuse_totals(source: Source, table: pa.Table, last_row: int) -> None:
+def _refuse_totals(source: Source, dialect: Dialect, table: pa.Table, rows: np.ndarray) -> None:
+    """`table` ends the file and has no blank rows. `rows` are its positions among the file's."""
+    if source.typed or dialect.rows is not None or not rows[-1:].any():
+        return
+    last_row = int(rows[-1])
     cells, label = next((cells, label) for cells in table.columns if (label := cells[-1].as_py()).strip())
     if _TOTAL.fullmatch(label.strip()) and pc.index(cells, label).as_py() == len(table) - 1:
         raise ValueError(

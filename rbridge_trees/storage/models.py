@@ -50,29 +50,36 @@ def read_rds(path: File, name: str | None = None, *, kinds: Mapping[str, Kind] |
     Args:
         path: An .rds or .RData file.
         name: Which fit, if the file is a workspace or a list that holds several.
-        kinds: Columns that were "date", "time" or "numeric" in R. R does not always record which,
-            and this overrules what the fit's cuts suggest.
+        kinds: Columns that were "date", "time" or "numeric" in R. R does not always record which.
     """
     from .from_r.reading import fit_from_r
 
-    for column, kind in (kinds or {}).items():
-        if kind not in _KINDS:
-            raise ValueError(
-                f"kinds[{column!r}] must be one of {', '.join(map(repr, _KINDS))}, not {kind!r}."
-            )
+    kinds = _checked(kinds)
     path = Path(path).expanduser()
     with path.open("rb") as file, naming(path):
-        return fit_from_r(file, name, kinds or {})
+        return fit_from_r(file, name, kinds)
 
 
-def open_model(path: File, name: str | None = None) -> Fit:
+def open_model(path: File, name: str | None = None, *, kinds: Mapping[str, Kind] | None = None) -> Fit:
     """`read_rds` or `load`, whichever suits the file's content."""
+    kinds = _checked(kinds)
     path = Path(path).expanduser()
     with path.open("rb") as file, naming(path):
         if is_from_r(file.peek(8)):
             from .from_r.reading import fit_from_r
 
-            return fit_from_r(file, name, {})
+            return fit_from_r(file, name, kinds)
         if name is not None:
             raise ValueError(f"Only an .RData file holds objects by name. Leave out the name {name!r}.")
+        if kinds:
+            raise ValueError("Kinds can be given only for R's own file. Open that, and save it again.")
         return fit_from_json(file)
+
+
+def _checked(kinds: Mapping[str, Kind] | None) -> Mapping[str, Kind]:
+    for column, kind in (kinds or {}).items():
+        if kind not in _KINDS:
+            raise ValueError(
+                f"kinds[{column!r}] must be one of {', '.join(map(repr, _KINDS))}, not {kind!r}."
+            )
+    return kinds or {}

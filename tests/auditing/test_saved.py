@@ -228,3 +228,25 @@ def test_chaid(saved, credit, edit, cause):
     result = rt.audit("Status ~ . - Age", credit, r_model=path)
     assert failure(result) == (node, cause) if cause else result.matches
     assert "A removed term" in str(result)
+
+
+@pytest.mark.parametrize(
+    "fit",
+    [
+        "rpart(Status ~ ., d[train, ])",
+        "rpart(Status ~ ., d, subset = train)",
+        "rpart(Status ~ ., subset(d, Age > 30))",
+        "prune(rpart(Status ~ ., na.omit(d)), 0.02)",
+    ],
+)
+def test_the_rows_that_r_picked_are_found_in_the_whole_table(saved, credit, fit):
+    path, rows = saved(f"set.seed(1); train <- sample(nrow(d), 1000); fit <- {fit}; length(fit$where)")
+    result = rt.audit(FORMULA, credit, r_model=path)
+    assert result.matches and f"grown on {rows:,} of the data's 1,500 rows" in str(result)
+    changed = credit.assign(Status=credit["Status"].mask(credit.index < 50, "bad"))
+    assert failure(rt.audit(FORMULA, changed, r_model=path)) == (1, "changed data")
+
+
+def test_rows_added_after_the_fit_are_changed_data(saved, credit):
+    path, _ = saved("fit <- rpart(Age ~ ., d[1:1400, ]); 0")
+    assert failure(rt.audit("Age ~ .", credit, r_model=path)) == (1, "changed data")

@@ -3,6 +3,7 @@ import json
 import shlex
 import sys
 
+import pandas as pd
 import pytest
 
 from r_reference import run_r
@@ -65,3 +66,29 @@ def test_a_survival_model_from_a_file_with_row_names(output, folder):
         "audit", "stagec.csv", "survival::Surv(pgtime, pgstat) ~ .", *AUDIT[3:], *options
     )
     assert facts(folder)["holdout"]["stability"]["psi"] < 0.01
+
+
+@pytest.mark.live_r
+@pytest.mark.parametrize("formula", ["species ~ .", "species ~ . - X"])
+def test_the_row_names_of_write_csv_answer_to_x(output, folder, formula):
+    script = (
+        "write.csv(read.csv(plain), named); d <- read.csv(named)\n"
+        f"saveRDS(fit <- rpart::rpart({formula}, d), model); as.character(predict(fit, d, type = 'class'))"
+    )
+    files = {"plain": "penguins.csv", "named": "named.csv", "model": "fit.rds"}
+    expected = run_r(script, **{role: str(folder / name) for role, name in files.items()})
+    assert "matches" in output("audit", "named.csv", formula, "--r-model", "fit.rds", "--out", "report")
+    assert output("predict", "fit.rds", "named.csv", "--only").split()[1:] == list(expected)
+
+
+@pytest.mark.live_r
+def test_dates_inside_a_term_are_audited_and_exported(output, refusal, penguins, folder):
+    days = pd.Timestamp("1960-01-01") + pd.to_timedelta(penguins["body_mass"], "D")
+    penguins.assign(day=days).to_parquet("days.parquet")
+    formula = "bill_len ~ as.numeric(day)"
+    script = f"d$day <- as.Date(d$day); saveRDS(rpart::rpart({formula}, d), path)"
+    run_r(script, d=penguins.assign(day=days), path=str(folder / "fit.rds"))
+    assert "matches" in output("audit", "days.parquet", formula, "--r-model", "fit.rds", "--out", "report")
+    assert "--kind day=date" in refusal("export", "fit.rds")
+    assert "day=date" in refusal("export", "fit.rds", "--kind", "day")
+    assert "EPOCH" in output("export", "fit.rds", "--kind", "day=date")

@@ -146,3 +146,8 @@ def test_standard_input(output, folder, monkeypatch):
 )
 def test_mistakes(refusal, line, message):
     assert message in refusal(*line.split())
+
+
+def test_text_declared_a_factor_has_level_numbers(output):
+    printed = output("fit", "penguins.csv", "species ~ as.numeric(island)", "--factor", "island")
+    assert "as.numeric(island)< 1.5 168" in printed

@@ -162,3 +162,10 @@ def test_mistakes(refusal, fit, penguins, folder, line, message):
     penguins.rename(columns={"bill_len": "bill_length"}).to_csv("renamed.csv")
     penguins.assign(island="Anvers").to_csv("strange.csv")
     assert message in refusal("predict", *line.split())
+
+
+def test_a_row_of_totals_is_not_scored(output, refusal, folder):
+    output("fit", "penguins.csv", "species ~ bill_len", "--save", "totals.json")
+    (folder / "sheet.csv").write_text("id,bill_len\na,39\nb,50\nTotal,89\n,\n")
+    assert "--rows 2" in refusal("predict", "totals.json", "sheet.csv")
+    assert len(output("predict", "totals.json", "sheet.csv", "--rows", "2").splitlines()) == 3

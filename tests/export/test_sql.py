@@ -1,8 +1,10 @@
 """to_sql in real SQLite and DuckDB. ci/check_databases.py runs the same cases in PostgreSQL and Spark."""
 
+import contextlib
 import sqlite3
 import sys
 
+import duckdb
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,6 +13,7 @@ import sqlglot
 import rbridge_trees as rt
 from rbridge_trees.export.sql import DIALECTS, Sql
 from rbridge_trees.tree import view
+from tests.storage.samples import saved_by_r
 from tests.support.exports import CASES, TERM_CASES, DuckDB, SQLite, case, predicted, term_table
 
 SMALL = pd.DataFrame({"x": np.arange(40.0), "y": [1] * 20 + [7] * 20})
@@ -107,9 +110,10 @@ def test_a_predictor_called_prediction_needs_another_name(database):
 def test_one_select_that_names_each_split_at_most_twice(dialect):
     fit = case("rpart depth 30")[0]
     (statement,) = sqlglot.parse(rt.to_sql(fit, "a.b", dialect), dialect)
-    assert len(list(statement.find_all(sqlglot.exp.Select))) == 1
-    assert len(list(statement.find_all(sqlglot.exp.Case))) == 1
-    assert len(list(statement.find_all(sqlglot.exp.Column))) <= 2 * len(fit.splits) + 1
+    assert isinstance(statement, sqlglot.exp.Select)
+    assert len(list(statement.find_all(sqlglot.exp.Table))) == 1
+    (scoring,) = statement.find_all(sqlglot.exp.Case)
+    assert len(list(scoring.find_all(sqlglot.exp.Column))) <= 2 * len(fit.splits) + 1
 
 
 @pytest.mark.parametrize("export", [lambda fit: rt.to_sql(fit, "t"), rt.to_pmml])
@@ -144,3 +148,56 @@ def test_only_dialects_need_sqlglot(monkeypatch):
     assert rt.rules(fit, 2, "sql")["rule"].tolist() == ['"x" < 19.5e0']
     with pytest.raises(ImportError, match=r'pip install "\.\[sql\]"'):
         rt.to_sql(fit, "t")
+
+
+@pytest.mark.parametrize(("old", "type"), [("Prediction", None), ("prediction_7", "prob")])
+def test_an_old_score_is_never_taken_for_the_new_one(database, old, type):
+    fit = rt.rpart("y ~ x", SMALL, method="class", xval=0)
+    database.load(SMALL.assign(**{old: 0}))
+    with pytest.raises((sqlite3.Error, duckdb.Error), match=f"(?i)(ambiguous|duplicate).*{old}"):
+        database.query(rt.to_sql(fit, "scored", database.dialect, type))
+    assert len(database.query(rt.to_sql(fit, "scored", database.dialect, type, name="new"))) == len(SMALL)
+
+
+@pytest.mark.parametrize(
+    ("column", "good", "bad"),
+    [
+        (SMALL["x"], "30", "NA"),
+        (SMALL["x"] > 19, 1, "TRUE"),
+        (pd.date_range("2024-01-01", periods=40).date, "2024-02-05", 19758),
+    ],
+)
+def test_sqlite_does_not_read_a_cell_of_another_type_as_zero(column, good, bad):
+    sql = rt.to_sql(rt.rpart("y ~ x", SMALL.assign(x=column), xval=0), "imported", "sqlite")
+    with contextlib.closing(sqlite3.connect(":memory:")) as connection:
+        connection.execute("CREATE TABLE imported (x TEXT)")
+        connection.execute("INSERT INTO imported VALUES (?), (NULL)", [good])
+        scores = connection.execute(sql).fetchall()
+        assert len(scores) == 2 and scores[0][1] == 7
+        connection.execute("INSERT INTO imported VALUES (?)", [bad])
+        with pytest.raises(sqlite3.OperationalError, match="Column x must hold"):
+            connection.execute(sql).fetchall()
+
+
+@pytest.mark.live_r
+@pytest.mark.parametrize(
+    "term", ["as.numeric(end)", "I(end - start)", "I(end - start > 30)", 'I(end > as.Date("1969-07-01"))']
+)
+def test_dates_inside_a_term_of_rs_are_never_read_as_numbers(database, term, tmp_path):
+    end = pd.date_range("1969-01-01", periods=40, freq="9D")
+    table = SMALL.assign(end=end.date, start=(end - pd.to_timedelta(SMALL["x"].to_numpy() + 10, "D")).date)
+    fit, expected = saved_by_r(tmp_path, f"rpart(y ~ {term}, d)", table)
+    assert len(set(expected)) > 1
+    with pytest.raises(ValueError, match="--kind end=date"):
+        rt.to_sql(fit, "scored", database.dialect)
+    fit = rt.read_rds(tmp_path / "fit.rds", kinds={"end": "date", "start": "date"})
+    assert database.load(table).score(fit, None) == list(expected)
+
+
+@pytest.mark.live_r
+@pytest.mark.parametrize("term", ["I(x - z)", "log(x - z + 1)", "factor(late)", "is.na(note)", "is.na(sum)"])
+def test_other_terms_of_rs_need_no_kinds(database, term, tmp_path):
+    table = SMALL.assign(z=-1.0, late=SMALL["x"] > 19, note=["a"] * 20 + [None] * 20)
+    table["sum"] = table["x"].mask(table["late"])
+    fit, expected = saved_by_r(tmp_path, f"rpart(y ~ {term}, d)", table)
+    assert database.load(table).score(fit, None) == list(expected) == table["y"].tolist()

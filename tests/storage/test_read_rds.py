@@ -199,6 +199,37 @@ def test_rs_days_are_not_taken_for_seconds(term, tmp_path, penguins):
 
 
 @live_r
+def test_a_gap_between_times_is_not_taken_for_days(tmp_path, penguins):
+    start = pd.Timestamp("2006-01-01", tz="UTC")
+    data = penguins.assign(start=start, end=start + pd.to_timedelta(penguins["bill_dep"], "h"))
+    fit, expected = saved_by_r(tmp_path, "rpart(body_mass ~ I(end - start), d)", data)
+    with pytest.raises(TypeError, match="'end' holds times of day"):
+        fit.predict(data)
+    with pytest.warns(UserWarning, match="compute it yourself"):
+        fit = rt.read_rds(tmp_path / "fit.rds", kinds={"end": "time"})
+    assert_array_equal(fit.predict({"I(end - start)": penguins["bill_dep"]}), expected)
+
+
+@live_r
+def test_rs_times_at_midnight_are_not_taken_for_dates(tmp_path, penguins):
+    start = pd.Timestamp("1950-01-01", tz="UTC")
+    data = penguins.assign(start=start, end=start + pd.to_timedelta(penguins["year"] - 2007, "D"))
+    fit, expected = saved_by_r(tmp_path, "rpart(year ~ as.numeric(end), d)", data)
+    assert_array_equal(fit.predict(data), expected)
+    with pytest.warns(UserWarning, match="compute it yourself"):  # A gap of 0 makes R count in seconds.
+        saved_by_r(tmp_path, "rpart(year ~ I(end - start), d)", data)
+
+
+@live_r
+def test_as_numeric_reads_numbers_and_factors_but_not_text(tmp_path, penguins):
+    data = penguins.astype({"island": "category"}).assign(income=penguins["body_mass"] * 5)
+    fit, expected = saved_by_r(tmp_path, "rpart(bill_len ~ as.numeric(island) + as.numeric(income), d)", data)
+    assert_array_equal(fit.predict(data), expected)
+    with pytest.raises(TypeError, match="'island' holds text"):
+        fit.predict(data.astype({"island": str}))
+
+
+@live_r
 def test_a_duration(tmp_path, penguins):
     code = "d$wait <- as.difftime(d$flipper_len, units = 'days'); rpart(body_mass ~ wait, d, model = {})"
     durations = {"wait": pd.to_timedelta(penguins["flipper_len"], "D")}

@@ -9,10 +9,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ...rlang.deparse import deparse, quote_name
-from ...rlang.operators import MOMENTS
+from ...rlang.operators import COMPARISONS, MOMENTS
 from ...rlang.parser import parse_expression
-from ...rlang.syntax import Call, Expression, Name, columns_in, is_binary, walk
+from ...rlang.syntax import Call, Expression, Name, columns_in, walk
 from ...rlang.terms import Variable
+from ...rlang.unrecorded import TO_NUMBERS, subtracted
 from ...rlang.vectors import LEVELLED, SECONDS_PER_DAY, Kind
 from ..errors import require
 from .code import code_text
@@ -27,8 +28,7 @@ _KINDS: dict[str, Kind] = {
     **{kind: kind for kind in LEVELLED},
 }
 _SECONDS = {"mins": 60, "hours": 3600, "days": SECONDS_PER_DAY, "weeks": 7 * SECONDS_PER_DAY}
-_TO_NUMBERS = ("as.numeric", "as.double", "as.integer")
-_USUAL_DAYS = (3_652, 47_482)  # 1980 to 2100.
+_USUAL_SECONDS = (100 * SECONDS_PER_DAY, 47_482 * SECONDS_PER_DAY)  # From 1970: 100 days, and 130 years.
 _MOST_DAYS = 1_000_000
 
 
@@ -83,7 +83,7 @@ def predictor_variable(
         variable = replace(variable, spacing="binary")
     if kind is None and isinstance(expression, Name):
         return _moment_column(variable, kinds.get(found.name), table[found.name], cuts)
-    if kind is None and not any(_is_difference(node) for node, _ in walk(expression)):
+    if kind is None and not subtracted(expression):
         variable = replace(variable, kind=_kind_of(table[found.name]) or _moment_kind(cuts))
     return with_reads(variable, cuts, table, kinds, is_moment=kind is None)
 
@@ -116,29 +116,33 @@ def with_reads(
             if variable.has_levels
             else replace(variable, kind=kinds.get(variable.name, variable.kind))
         )
-    guessed = _guessed_moments(term, variable.kind, cuts, is_moment)
+    # Times that were all at midnight leave cuts at whole and half days, if R counted their gaps in seconds.
+    in_seconds = (
+        any(cuts) and not variable.has_levels and all(cut % (SECONDS_PER_DAY / 2) == 0 for cut in cuts)
+    )
+    if any(kinds.get(name, in_seconds and "time") == "time" for name in subtracted(term)):
+        column = as_column(variable.name, "R picks the unit of a gap between times from all the rows")
+        return replace(variable, source=deparse(column))
+    guessed = _evident_kinds(term, variable.kind, cuts, is_moment)
     found = {name: _kind_of(table[name]) if table[name] else guessed.get(name) for name in columns_in(term)}
     reads = [(name, kinds.get(name, kind)) for name, kind in found.items()]
     return replace(variable, reads=tuple([(name, kind) for name, kind in reads if kind]))
 
 
-def _guessed_moments(term: Call, kind: Kind, cuts: Sequence[float], is_moment: bool) -> dict[str, Kind]:
+def _evident_kinds(term: Call, kind: Kind, cuts: Sequence[float], is_moment: bool) -> dict[str, Kind]:
     """R records the type of a term, but not of the columns inside it."""
     columns = columns_in(term)
     calls = [node for node, _ in walk(term) if isinstance(node, Call)]
     if kind in MOMENTS and len(columns) == 1 and all(call.bare_function != "as.Date" for call in calls):
         return {columns[0]: kind}  # I(day + 30)
-    if cuts and term.bare_function in _TO_NUMBERS and isinstance(term.arguments[0], Name):  # as.numeric(day)
-        for moment, unit in zip(MOMENTS, (1, SECONDS_PER_DAY), strict=True):
-            if all(_USUAL_DAYS[0] <= cut / unit <= _USUAL_DAYS[1] for cut in cuts):
-                return {columns[0]: moment}
-    # I(end - start) where the result is no plain number, and as.numeric(end - start).
-    gaps = calls if is_moment else [call.arguments[0] for call in calls if call.bare_function in _TO_NUMBERS]
-    return {name: "date" for gap in gaps if _is_difference(gap) for name in _bare_columns(gap)}
-
-
-def _bare_columns(call: Any) -> list[str]:
-    return [part.name for part in call.arguments if isinstance(part, Name)]
+    to_numbers = any(call.bare_function in TO_NUMBERS for call in calls)
+    if cuts and term.bare_function in TO_NUMBERS and isinstance(term.arguments[0], Name):  # as.numeric(when)
+        in_range = _USUAL_SECONDS[0] <= max(map(abs, cuts)) <= _USUAL_SECONDS[1]
+        return {columns[0]: "time"} if in_range else {}
+    # R would have called a gap between dates "other", unless the term compares it or makes a number of it.
+    if kind == "numeric" and not (is_moment or to_numbers or any(c.function in COMPARISONS for c in calls)):
+        return dict.fromkeys(subtracted(term), "numeric")
+    return {}
 
 
 def _moment_column(variable: Variable, given: Kind | None, kept: RValue, cuts: Sequence[float]) -> Variable:
@@ -155,12 +159,3 @@ def _kind_of(column: RValue) -> Kind | None:
 def _moment_kind(cuts: Sequence[float]) -> Kind:
     """As days, a million would be the year 4707."""
     return "time" if any(_MOST_DAYS < abs(cut) < float("inf") for cut in cuts) else "date"
-
-
-def _is_difference(node: Expression) -> bool:
-    """Of two columns, or of a column and a date."""
-    if not (isinstance(node, Call) and node.function == "-" and is_binary(node)):
-        return False
-    return all(
-        isinstance(part, Name) or getattr(part, "function", "") == "as.Date" for part in node.arguments
-    )
