@@ -6,7 +6,7 @@ import platform
 
 from r_reference import r_versions
 
-from . import audit, peers, resources
+from . import audit, command, peers, resources
 
 parser = argparse.ArgumentParser(prog="python -m ci.benchmark", description=__doc__)
 parts = {
@@ -14,6 +14,7 @@ parts = {
     "chaid": lambda: peers.fits("chaid", options.only, options.seed),
     "scikit-learn": lambda: peers.scikit_learn(options.seed),
     "using": lambda: peers.using_a_fit(options.seed),
+    "command": lambda: command.command_beside_rscript(options.seed),
     "audit": lambda: audit.audit_beside_r(options.seed),
     "scaling": resources.scaling,
     "start-up": resources.start_up,
