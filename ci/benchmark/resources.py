@@ -7,7 +7,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from r_reference import run_r
+from r_reference import run_r, stop_r
 
 from .tables import synthetic
 from .timing import heading, row, seconds, shown
@@ -49,6 +49,7 @@ def scaling():
         for rows in (100, 10_000, 100_000, 1_000_000, 10_000_000):
             taken, added, peak = map(float, _python("-c", _FIT, engine, str(rows)).split())
             row(engine, f"{rows:,}", shown(taken), f"{added:,.0f} MB", f"{peak:,.0f} MB")
+    stop_r()  # An R that has fitted before would reuse the memory that it freed.
     taken, added = run_r(_R_FIT, d=synthetic(1_000_000))
     row("R's rpart", "1,000,000", shown(taken), f"{added:,.0f} MB", "")
 

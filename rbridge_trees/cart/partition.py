@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..rlang.compiling import signed, small_step, step, unsigned
+from .columns import Columns, column_of
 from .methods.interface import Cases, Positions
 from .predictors import Predictors
 from .records import ABSENT, LEFT, RIGHT
@@ -33,7 +34,7 @@ def direct_rows(
             side[i] = level_sides[listed[i]] if listed[i] < split.ncat else MISSING
             placed += is_placed(side[i])
         return node.n - placed
-    x, rows, low, high = predictors.x[split.variable], rows_of(predictors, work), 0, len(listed)
+    x, rows, low, high = column_of(predictors.x, split.variable), rows_of(predictors, work), 0, len(listed)
     while low < high:
         middle = (low + high) // 2
         low, high = (middle + 1, high) if x[rows[listed[middle]]] < split.index else (low, middle)
@@ -48,11 +49,9 @@ def direct_rows(
 
 
 @small_step
-def direct_held_rows(
-    rows: Positions, x: NDArray[np.float64], split: Any, sides: NDArray[np.int8], side: Any
-) -> int:
+def direct_held_rows(rows: Positions, x: Columns, split: Any, sides: NDArray[np.int8], side: Any) -> int:
     """Write each row's side, and return how many the split cannot place."""
-    values, placed = x[split.variable], 0
+    values, placed = column_of(x, split.variable), 0
     for i in range(len(rows)):
         side[i] = side_of(split, sides, values[rows[i]])
         placed += is_placed(side[i])
@@ -60,9 +59,7 @@ def direct_held_rows(
 
 
 @step
-def place_the_rest(
-    rows: Positions, x: NDArray[np.float64], tree: Tree, job: Any, held_out: bool, side: Any
-) -> None:
+def place_the_rest(rows: Positions, x: Columns, tree: Tree, job: Any, held_out: bool, side: Any) -> None:
     """Place rows by the surrogates and then the majority, as far as `usesurrogate` allows."""
     node = tree.nodes[job.current]
     last_resort = node.majority if job.usesurrogate == 2 else ABSENT

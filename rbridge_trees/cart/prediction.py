@@ -14,6 +14,7 @@ from ..rlang.compiling import kernel, signed, unsigned
 from ..rlang.new_data import categorical, encode
 from ..rlang.table import as_table
 from ..rlang.threads import map_on_threads, thread_count
+from .columns import Columns, column_of, rows_by_address
 from .fit import RpartFit
 from .incomplete import action_name, rows_to_keep
 from .records import ABSENT, LEFT, NO_CHILD, RIGHT, Structure
@@ -62,7 +63,8 @@ def node_positions(
 def _route(fit: RpartFit, columns: Sequence[NDArray[Any]], start: int, ends: NDArray[np.int32]) -> None:
     stop = min(start + _TASK, len(ends))
     x = np.empty((len(columns), min(_BATCH, stop - start)))
-    travelling = np.empty(x.shape[1], np.uint32)
+    addresses, travelling = rows_by_address(x), np.empty(x.shape[1], np.uint32)
+    tree, usesurrogate = fit.structure, fit.control.usesurrogate
     for first in range(start, stop, _BATCH):
         rows = slice(first, min(first + _BATCH, stop))
         # The surrogates' values are gathered only for a batch in which some row needs them.
@@ -72,16 +74,14 @@ def _route(fit: RpartFit, columns: Sequence[NDArray[Any]], start: int, ends: NDA
                 x[j, : len(values)] = (
                     values if values.dtype.kind == "f" else np.where(values < 0, np.nan, values)
                 )
-            if _descend(
-                fit.structure, x, fit.control.usesurrogate, bool(have_surrogates), travelling, ends[rows]
-            ):
+            if _descend(tree, addresses, usesurrogate, bool(have_surrogates), travelling, ends[rows]):
                 break
 
 
 @kernel
 def _descend(
     tree: Structure,
-    x: NDArray[np.float64],
+    x: Columns,
     usesurrogate: int,
     have_surrogates: bool,
     travelling: Any,
@@ -96,7 +96,7 @@ def _descend(
         for row in travelling[:count]:
             node = nodes[unsigned(ends[row])]
             primary = splits[unsigned(node.first_split)]
-            side = side_of(primary, tree.csplit, x[unsigned(primary.variable), row])
+            side = side_of(primary, tree.csplit, column_of(x, unsigned(primary.variable))[row])
             if not is_placed(side):
                 if usesurrogate and not have_surrogates:
                     return False

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from ..rlang.compiling import kernel, unsigned
 from ..rlang.terms import Variable
 from ..rlang.threads import map_on_threads
+from .columns import Columns, by_address
 from .sorting import keep_present, sort_all, sort_present
 
 LIST = np.dtype(
@@ -35,7 +36,7 @@ class Predictors(NamedTuple):
     a number with missing values, its list with every row in it.
     """
 
-    x: NDArray[np.float64]  # [predictor, row]; NaN where missing or infinite.
+    x: Columns  # NaN where missing or infinite.
     lists: NDArray[np.uint32]
     about: NDArray[Any]  # Of LIST.
     figures_list: int  # The list in whose order a node's own figures are summed.
@@ -45,17 +46,18 @@ def prepare_predictors(
     variables: Sequence[Variable], columns: Sequence[NDArray[Any]], cost: Sequence[float] | None, threads: int
 ) -> Predictors:
     p, n = len(columns), len(columns[0])
-    x, lists = np.empty((p, n)), np.empty((p + 2, n), np.uint32)
+    x, lists = list(columns), np.empty((p + 2, n), np.uint32)
     lists[p] = np.arange(n, dtype=np.uint32)
 
     def prepare(j: int) -> tuple[Any, ...]:
         variable, n_levels = variables[j], len(variables[j].levels)
         if variable.has_levels:
-            codes = np.require(columns[j], np.int32, ["C", "W"])
+            codes, x[j] = np.require(columns[j], np.int32, ["C", "W"]), np.empty(n)
             _read_levels(codes, n_levels, variable.kind == "ordered", x[j], lists[j])
-        else:
-            x[j] = columns[j]
-        present, checksum = _blank_infinities(x[j])
+        x[j] = _read_only(x[j])
+        present, infinite, checksum = _survey(x[j])
+        if infinite:
+            x[j] = _read_only(np.where(np.isinf(x[j]), np.nan, x[j]))
         price = 1.0 if cost is None else cost[j]
         if variable.has_levels and variable.kind != "ordered":
             return n, n_levels, price, False, True, present < n, checksum
@@ -73,7 +75,7 @@ def prepare_predictors(
     figures_list = p if not first_is_sorted else 0 if first_length == n else p + 1
     if figures_list > p:
         about.append((n, 0, 1.0, True, True, False, 0))
-    return Predictors(x, lists[: len(about)], np.array(about, LIST), figures_list)
+    return Predictors(by_address(x), lists[: len(about)], np.array(about, LIST), figures_list)
 
 
 @kernel
@@ -86,13 +88,19 @@ def _read_levels(
         levels[row] = codes[row] if codes[row] >= 0 else n_levels
 
 
+def _read_only(values: NDArray[np.float64]) -> NDArray[np.float64]:
+    """One type for the kernels, whoever owns the memory."""
+    view = np.require(values, np.float64, ["C", "A"]).view()
+    view.flags.writeable = False
+    return view
+
+
 @kernel
-def _blank_infinities(x: NDArray[np.float64]) -> tuple[int, int]:
-    """Returns how many values are left, and a checksum of them."""
-    present, checksum = 0, unsigned(0)
+def _survey(x: NDArray[np.float64]) -> tuple[int, int, int]:
+    """How many values are finite and how many infinite, and a checksum."""
+    finite, infinite, checksum = 0, 0, unsigned(0)
     for row in range(len(x)):
-        finite = abs(x[row]) < np.inf
-        x[row] = x[row] if finite else np.nan
-        present += finite
+        finite += abs(x[row]) < np.inf
+        infinite += abs(x[row]) == np.inf
         checksum += unsigned(np.float64(x[row]).view(np.uint64)) ^ unsigned(row)
-    return present, checksum
+    return finite, infinite, checksum

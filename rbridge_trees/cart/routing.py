@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..rlang.compiling import signed, small_step, unsigned
+from .columns import Columns, column_of
 from .records import ABSENT, LEFT, RIGHT
 
 MISSING = 0
@@ -30,12 +31,12 @@ def is_placed(side: int) -> bool:
 
 @small_step
 def follow_surrogates(
-    node: Any, splits: NDArray[Any], sides: NDArray[np.int8], x: NDArray[np.float64], row: Any
+    node: Any, splits: NDArray[Any], sides: NDArray[np.int8], x: Columns, row: Any
 ) -> tuple[int, int]:
     """The side given by the first surrogate that can place a row, and that split; or ABSENT and -1."""
     first = node.first_split + 1 + node.ncompete
     for k in range(first, first + node.nsurrogate):
-        side = side_of(splits[k], sides, x[splits[k].variable, row])
+        side = side_of(splits[k], sides, column_of(x, splits[k].variable)[row])
         if is_placed(side):
             return side, k
     return ABSENT, -1

@@ -49,15 +49,16 @@ def _looks_distinct(x: Floats) -> bool:
 def _sort_distinct(x: Floats, rows: Rows) -> bool:
     """Without ties any sort gives R's order. NumPy's is fastest on integers that carry their row number."""
     keys, row_mask = np.empty(len(x), np.uint64), np.uint64((1 << len(x).bit_length()) - 1)
-    _pack(x.view(np.uint64), row_mask, keys)
+    _pack(x, row_mask, keys)
     keys.sort()
     return _unpack(keys[: len(rows)], row_mask, x, rows)  # NaN comes last.
 
 
 @kernel
-def _pack(bits: NDArray[np.uint64], row_mask: np.uint64, keys: NDArray[np.uint64]) -> None:
-    for row in range(len(bits)):
-        rising = _SIGN - (bits[row] ^ _SIGN) if bits[row] & _SIGN else bits[row] | _SIGN
+def _pack(x: Floats, row_mask: np.uint64, keys: NDArray[np.uint64]) -> None:
+    for row in range(len(x)):
+        bits = np.float64(x[row] if x[row] == x[row] else np.inf).view(np.uint64)
+        rising = _SIGN - (bits ^ _SIGN) if bits & _SIGN else bits | _SIGN
         keys[row] = (rising & ~row_mask) | unsigned(row)
 
 

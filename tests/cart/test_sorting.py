@@ -46,7 +46,7 @@ SHAPES = {
     "one tie": lambda rng, n: spoiled(rng.normal(size=n), [0, n // 3], 0.25),
     "signed zeros": lambda rng, n: spoiled(spoiled(rng.normal(size=n), n // 3, 0.0), n - 1, -0.0),
     "missing": lambda rng, n: spoiled(rng.normal(size=n), rng.random(n) < 0.2, np.nan),
-    "one missing": lambda rng, n: spoiled(rng.normal(size=n), n // 3, np.nan),
+    "one missing": lambda rng, n: spoiled(rng.normal(size=n), n // 3, -np.nan),
     "neighbouring doubles": lambda rng, n: 1 + rng.permutation(n) * np.finfo(float).eps,
     "close pairs": lambda rng, n: rng.permutation(np.arange(n) // 2 + np.arange(n) % 2 * 1e-11),
     "falling": lambda rng, n: -np.arange(n) // 3 * 1.0,

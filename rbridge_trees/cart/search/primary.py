@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ...rlang.compiling import implements, small_step, view_step
+from ..columns import column_of
 from ..methods import interface as op
 from ..methods.anova import Anova
 from ..methods.classes import Classes
@@ -41,7 +42,7 @@ def find_primary(method: Any, predictors: Predictors, work: Workspace, tree: Tre
         bar = unit * min(bar, job.largest_improvement)
         order = _searched_rows(method.cases, predictors, work, node, j, job.has_zero_weights)
         if about.is_sorted:
-            column = Column(order, predictors.x[j], rows_of(predictors, work), about.has_ties)
+            column = Column(order, column_of(predictors.x, j), rows_of(predictors, work), about.has_ties)
             gain = op.cut_gain(method, column, work.sums, view, doubt, job.minbucket, bar, candidate)
         else:
             factor = Factor(order, work.lists[j], work.sums[: about.n_levels], work.level_order)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from ...rlang.compiling import small_step, step
 from ..methods import interface as op
-from ..methods.interface import MOVED, REST, Floats, Positions
+from ..methods.interface import MOVED, REST, Positions
 from .bounds import Doubt, margin, may_reach
 
 
@@ -14,7 +14,7 @@ class Column(NamedTuple):
     """A numeric predictor within a node."""
 
     order: Positions
-    x: Floats
+    x: Any  # By row.
     rows: Positions
     has_ties: bool
 

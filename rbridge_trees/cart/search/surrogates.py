@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...rlang.compiling import signed, small_step, step, unsigned
+from ..columns import column_of
 from ..methods.interface import Cases, Floats, Positions, weight_at
 from ..predictors import Predictors
 from ..records import ABSENT, LEFT, RIGHT
@@ -48,7 +49,7 @@ def find_surrogates(cases: Cases, predictors: Predictors, work: Workspace, tree:
             bar = max(base.left, base.right)
             if node.nsurrogate == limit:
                 bar = tree.splits[first + limit - 1].improve * (base.left + base.right)
-            column = Column(order, predictors.x[j], rows_of(predictors, work), about.has_ties)
+            column = Column(order, column_of(predictors.x, j), rows_of(predictors, work), about.has_ties)
             agreement = best_agreeing_cut(column, work.pull, own, blocks, bar, candidate)
         else:
             sums = work.sums[: about.n_levels + 1]

@@ -1,0 +1,47 @@
+"""Separate columns handed to a kernel by address, so that a large table is never copied into one matrix."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numba
+import numpy as np
+from numba.extending import intrinsic
+from numpy.typing import NDArray
+
+from ..rlang.compiling import small_step
+
+Columns = NDArray[np.int64]  # Each column's address.
+
+
+class _Owner(np.ndarray):
+    columns: Sequence[NDArray[np.float64]]
+
+
+def by_address(columns: Sequence[NDArray[np.float64]]) -> Columns:
+    """The columns must be contiguous. The result keeps them alive."""
+    owner = _Owner(len(columns), np.int64)
+    owner[:], owner.columns = [column.ctypes.data for column in columns], columns
+    return owner.view(np.ndarray)
+
+
+def rows_by_address(matrix: NDArray[np.float64]) -> Columns:
+    """The same for a matrix's rows, which the caller must keep alive."""
+    return matrix.ctypes.data + matrix.strides[0] * np.arange(len(matrix))
+
+
+@intrinsic
+def _floats_at(typing_context: Any, address: Any) -> Any:
+    pointer = numba.types.CPointer(numba.float64)
+
+    def convert(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.inttoptr(arguments[0], context.get_value_type(pointer))
+
+    return pointer(address), convert
+
+
+@small_step
+def column_of(columns: Columns, j: int) -> Any:
+    """A pointer, to be indexed by row."""
+    return _floats_at(columns[j])
