@@ -195,8 +195,10 @@ def _cross_validated(fit: RpartFit, function: str) -> pd.DataFrame:
 
 
 def _error_name(fit: RpartFit) -> str:
-    note = " (corrected)" if fit.corrected_xerror is not None else " (R's, which is wrong)"
-    return "cross-validated relative error" + (note if fit.xval_faults else "")
+    name = "cross-validated relative error"
+    if fit.corrected_xerror is not None:
+        return f"{name} (corrected)"
+    return f"{name} (R's, which is wrong)" if fit.xval_faults else name
 
 
 def _error_bars(ax: Axes, places: Any, table: pd.DataFrame) -> None:
