@@ -42,6 +42,7 @@ class Classes(NamedTuple):
     loss: Floats  # [true, predicted]
     information: bool
     unit_mass: bool  # Whether every altered prior is exactly 1.
+    is_pair: tuple[bool, ...]  # Empty unless there are two classes. Its length is known while compiling.
 
 
 class ClassResponse(Response):
@@ -84,8 +85,9 @@ class ClassResponse(Response):
         self._least_altered = float(altered[occurs].min())
 
     def kernel_form(self, cases: Cases) -> Classes:
+        is_pair = (True,) if self.n_channels == 2 else ()
         return Classes(
-            cases, self._altered, self._risk_weight, self._loss, self._information, self._unit_mass
+            cases, self._altered, self._risk_weight, self._loss, self._information, self._unit_mass, is_pair
         )
 
     def corrected_form(self, cases: Cases) -> Classes | None:
@@ -190,7 +192,7 @@ def _error(method: Classes, row: int, values: Floats) -> float:
 @implements(op.outlook, Classes)
 def _outlook(method: Classes, values: Floats, weight: float, risk: float) -> Outlook:
     mass = 0.0
-    for k in range(len(method.altered_prior)):
+    for k in range(op.channels(method)):
         mass += method.altered_prior[k] * values[k + 1]
     return Outlook(0.0, 0.0, mass, 0.0, 64 * mass)
 
@@ -202,7 +204,7 @@ def _gain_per_improvement(method: Classes, risk: float) -> float:
 
 @implements(op.channels, Classes)
 def _channels(method: Classes) -> int:
-    return len(method.altered_prior)
+    return 2 if len(method.is_pair) else len(method.altered_prior)
 
 
 @implements(op.channel_scale, Classes)
@@ -229,7 +231,7 @@ def _recentre(method: Classes, mass: float) -> float:
 @implements(op.unsplit_score, Classes)
 def _unsplit_score(method: Classes, mass: float) -> float:
     impurity = 0.0
-    for k in range(len(method.altered_prior)):
+    for k in range(op.channels(method)):
         impurity += mass * _impurity(_share(method, k, REST, mass), method.information)
     return -impurity
 
@@ -237,7 +239,7 @@ def _unsplit_score(method: Classes, mass: float) -> float:
 @implements(op.score, Classes)
 def _score(method: Classes, moved_mass: float, rest_mass: float) -> float:
     impurity = 0.0
-    for k in range(len(method.altered_prior)):
+    for k in range(op.channels(method)):
         impurity += moved_mass * _impurity(_share(method, k, MOVED, moved_mass), method.information)
         impurity += rest_mass * _impurity(_share(method, k, REST, rest_mass), method.information)
     return -impurity
@@ -246,7 +248,7 @@ def _score(method: Classes, moved_mass: float, rest_mass: float) -> float:
 @implements(op.moved_go_left, Classes)
 def _moved_go_left(method: Classes, moved_mass: float, rest_mass: float, by_level: bool) -> bool:
     moved_mean = rest_mean = 0.0
-    for k in range(len(method.altered_prior)):
+    for k in range(op.channels(method)):
         moved_mean += _share(method, k, MOVED, moved_mass) * k
         rest_mean += _share(method, k, REST, rest_mass) * k
     return moved_mean < rest_mean
@@ -269,7 +271,7 @@ def _move_rows(
     for start in range(0, len(order), _MOST_IN_A_BYTE):
         some = order[start : start + _MOST_IN_A_BYTE]
         counts = _count(cases.y, some)
-        for k in range(len(altered)):
+        for k in range(op.channels(method)):
             cases.tally[k, MOVED] += _count_of(counts, k)
             cases.tally[k, REST] -= _count_of(counts, k)
         if method.unit_mass:
@@ -290,14 +292,14 @@ def _sum_block(method: Classes, order: Positions, view: Outlook, sums: Floats) -
     class_weights, mass = sums[AMOUNTS:], 0.0
     if _counts_in_a_word(method):
         counts = _count(method.cases.y, order)
-        for k in range(len(method.altered_prior)):
+        for k in range(op.channels(method)):
             class_weights[k] = _count_of(counts, k)
     else:
-        for k in range(len(method.altered_prior)):
+        for k in range(op.channels(method)):
             class_weights[k] = 0.0
         for position in order:
             class_weights[method.cases.y[position]] += weight_at(method.cases, position)
-    for k in range(len(method.altered_prior)):
+    for k in range(op.channels(method)):
         mass += method.altered_prior[k] * class_weights[k]
     sums[MASS], sums[SWING] = mass, 0.0
 
@@ -312,7 +314,7 @@ def _sum_levels(method: Classes, order: Positions, level_at: Positions, centre: 
     for position in order:
         counts[level_at[position], unsigned(AMOUNTS + y[position])] += 1
     for level in range(len(sums)):
-        for k in range(AMOUNTS, AMOUNTS + len(method.altered_prior)):
+        for k in range(AMOUNTS, AMOUNTS + op.channels(method)):
             sums[level, k] = counts[level, k]
             sums[level, COUNT] += sums[level, k]
         sums[level, MASS] = sums[level, COUNT] if method.unit_mass else 0.0
@@ -331,7 +333,7 @@ def _swing(
 @small_step
 def _counts_in_a_word(method: Classes) -> bool:
     """Without weights a class's total is a count, exact in any order, and eight of them fit in a register."""
-    return len(method.cases.weight) == 0 and len(method.altered_prior) <= 8
+    return len(method.cases.weight) == 0 and op.channels(method) <= 8
 
 
 @small_step
