@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...rlang.alignment import in_class_order, refuse_reordered_classes
 from ...rlang.arguments import match_arg
 from ...rlang.compiling import implements, signed, small_step, unsigned
 from . import interface as op
@@ -27,7 +26,7 @@ from .interface import (
     Response,
     weight_at,
 )
-from .parms import named_parms
+from .parms import checked_loss, checked_prior, named_parms
 from .sums import extended_sum, plain_sum
 
 MAX_CLASSES = 10_000
@@ -65,10 +64,10 @@ class ClassResponse(Response):
         total = len(codes) if weights is None else plain_sum(weights)
         given = named_parms(parms, ("prior", "loss", "split"))
         if "prior" in given:
-            prior = _checked_prior(given["prior"], levels, k)
+            prior = checked_prior(given["prior"], levels, k)
         else:
             prior = self._class_weights / extended_sum(self._class_weights)
-        loss = _checked_loss(given["loss"], levels, k) if "loss" in given else 1 - np.eye(k)
+        loss = checked_loss(given["loss"], levels, k) if "loss" in given else 1 - np.eye(k)
         split = given.get("split", 1)
         split = (
             split if split in (1, 2) else 1 + _CRITERIA.index(match_arg("parms['split']", split, _CRITERIA))
@@ -117,45 +116,6 @@ def _extended_class_weights(codes: NDArray[Any], weights: Floats, k: int) -> Flo
     totals = np.zeros(k, np.longdouble)
     np.add.at(totals, codes, weights.astype(np.longdouble))
     return totals.astype(float)
-
-
-def _numbers(name: str, values: Any) -> Floats:
-    try:
-        numbers = np.array(values, float, order="C")
-    except (TypeError, ValueError):
-        raise TypeError(f"parms['{name}'] must hold numbers only, not {values!r}.") from None
-    if not (np.isfinite(numbers) & (numbers >= 0)).all():
-        raise ValueError(f"parms['{name}'] must be finite and not negative.")
-    return numbers
-
-
-def _checked_prior(given: Any, levels: Sequence[str], k: int) -> Floats:
-    prior = _numbers("prior", in_class_order("parms['prior']", given, levels[:k], unused=levels[k:]))
-    if prior.shape != (k,):
-        raise ValueError(
-            f"parms['prior'] needs one number for each of the {k} classes: {', '.join(levels[:k])}."
-        )
-    if not math.isclose(prior.sum(), 1, abs_tol=1e-8):
-        raise ValueError(f"parms['prior'] must sum to 1, not {prior.sum():.10g}.")
-    return prior
-
-
-def _checked_loss(given: Any, levels: Sequence[str], k: int) -> Floats:
-    loss = _numbers("loss", given)
-    if loss.shape not in ((k, k), (len(levels), len(levels))):
-        raise ValueError(
-            f"parms['loss'] must be a {k} by {k} matrix, with a row for each true class and a column "
-            f"for each predicted class; it has shape {loss.shape}."
-        )
-    refuse_reordered_classes("parms['loss']", given, levels)
-    loss = loss[:k, :k].copy()
-    if loss.diagonal().any():
-        raise ValueError("parms['loss'] must have zeros on its diagonal: a right prediction costs nothing.")
-    if k > 1 and not loss.any(axis=1).all():
-        raise ValueError(
-            "parms['loss'] has a row of zeros: each class must have some loss when it is missed."
-        )
-    return loss
 
 
 @implements(op.describe, Classes)
