@@ -7,6 +7,7 @@ that recorded answers can serve. The summary of each run says which was used.
 import functools
 import os
 import re
+import signal
 from collections import Counter
 
 import pytest
@@ -30,6 +31,8 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
+    # A shell's background job starts out ignoring Ctrl-C, which the tests of long fits rely on.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     config.addinivalue_line("markers", "live_r(*packages): needs R itself, with rpart and these packages")
     if config.option.record_r and (config.option.recorded_r or config.getoption("numprocesses", None)):
         raise pytest.UsageError("--record-r goes with neither --recorded-r nor -n.")
