@@ -184,8 +184,10 @@ def _take_columns(call: Call, saved: Any) -> None:
         if (vector := _retyped(variable, source)) is not None
     }
     for variable in terms.predictors:
-        for name in set(counted(parse_expression(variable.source))) - set(dict(variable.reads)):
-            if (vector := settled(source.vector(name), name, variable.name)).kind != source.vector(name).kind:
+        expression = parse_expression(variable.source)
+        for name in set(counted(expression)) - set(dict(variable.reads)):
+            vector = settled(source.vector(name), name, variable.name, expression)
+            if vector.kind != source.vector(name).kind:
                 typed.setdefault(name, vector)
     if typed:
         call.notes.append(f"Types or level order were taken from the saved model for {', '.join(typed)}.")

@@ -65,7 +65,7 @@ def _compute(variable: Variable, table: Table) -> Vector:
     if isinstance(expression, Call) and expression.bare_function in (*MAKES_FACTOR, "as.character"):
         by_label = expression.arguments
     unrecorded = (name for name in counted(expression) if name not in dict(variable.reads))
-    conformed = {name: settled(table.vector(name), name, variable.name) for name in unrecorded}
+    conformed = {name: settled(table.vector(name), name, variable.name, expression) for name in unrecorded}
     for name, kind in variable.reads:
         vector = table.vector(name)
         if vector.kind == kind or (vector.has_levels and Name(name) in by_label):

@@ -39,12 +39,16 @@ def counted(term: Expression) -> list[str]:
     return [name for call in calls for part in call.arguments for name in carried(part)] + subtracted(term)
 
 
-def settled(vector: Vector, name: str, term: str) -> Vector:
+def settled(vector: Vector, name: str, term: str, expression: Expression) -> Vector:
     """A `counted` column as R must have held it. pandas holds R's dates as times at midnight."""
     if vector.kind == "time":
-        if not (vector.values % SECONDS_PER_DAY > 0).any():
+        # In these two forms the cuts would have shown seconds. In a larger term they need not.
+        is_evident = getattr(expression, "bare_function", "") in TO_NUMBERS or name in subtracted(expression)
+        if is_evident and not (vector.values % SECONDS_PER_DAY > 0).any():
             return Vector("date", vector.values / SECONDS_PER_DAY)
-        problem = "times of day, and R did not record the unit in which it counted them"
+        problem = (
+            "times of day or dates held as times, and R did not record the unit in which it counted them"
+        )
         way_out = f"Open the model with kinds={{{name!r}: 'time'}} (--kind {name}=time), or 'date' for days"
     elif vector.kind == "character" and any(np.isnan(read_number(level)) for level in vector.levels):
         problem = "text, and R did not record the numbers of its levels"

@@ -267,3 +267,13 @@ def test_a_function_of_the_users_becomes_a_column(tmp_path, penguins):
 def test_refusals(code, message, tmp_path, penguins):
     with pytest.raises(ValueError, match=message):
         saved_by_r(tmp_path, code, penguins, "NULL")
+
+
+@pytest.mark.live_r
+def test_times_inside_a_larger_term_are_not_guessed_to_be_dates(tmp_path):
+    data = pd.DataFrame({"y": [0.0] * 20 + [1.0] * 20, "t": pd.date_range("2024-01-01", periods=40)})
+    path = str(tmp_path / "fit.rds")
+    run_r("saveRDS(rpart::rpart(y ~ I(as.numeric(t) / 365), d), path)", d=data, path=path)
+    with pytest.raises(TypeError, match="kinds="):
+        rt.read_rds(path).predict(data)
+    assert rt.read_rds(path, kinds={"t": "time"}).predict(data).tolist() == data["y"].tolist()
