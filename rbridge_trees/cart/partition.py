@@ -67,7 +67,9 @@ def place_the_rest(rows: Positions, x: Columns, tree: Tree, job: Any, held_out: 
         last_resort = RIGHT
     for i in range(len(rows)):
         if side[i] == MISSING or (held_out and side[i] == ABSENT):
-            side[i], used = follow_surrogates(node, tree.splits, tree.sides, x, rows[i])
+            side[i], used = follow_surrogates(
+                node.first_split + node.ncompete, node.nsurrogate, tree.splits, tree.sides, x, rows[i]
+            )
             if used < 0:
                 side[i] = last_resort
             elif not held_out:

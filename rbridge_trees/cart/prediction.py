@@ -100,7 +100,10 @@ def _descend(
             if not is_placed(side):
                 if usesurrogate and not have_surrogates:
                     return False
-                side = follow_surrogates(node, splits, tree.csplit, x, row)[0] if usesurrogate else ABSENT
+                usable = node.nsurrogate if usesurrogate else 0
+                side, _ = follow_surrogates(
+                    node.first_split + node.ncompete, usable, splits, tree.csplit, x, row
+                )
                 lead = nodes[node.left].n - nodes[node.right].n
                 if side == ABSENT and usesurrogate == 2 and lead != 0:
                     side = LEFT if lead > 0 else RIGHT

@@ -31,11 +31,10 @@ def is_placed(side: int) -> bool:
 
 @small_step
 def follow_surrogates(
-    node: Any, splits: NDArray[Any], sides: NDArray[np.int8], x: Columns, row: Any
+    last_competitor: int, count: int, splits: NDArray[Any], sides: NDArray[np.int8], x: Columns, row: Any
 ) -> tuple[int, int]:
     """The side given by the first surrogate that can place a row, and that split; or ABSENT and -1."""
-    first = node.first_split + 1 + node.ncompete
-    for k in range(first, first + node.nsurrogate):
+    for k in range(last_competitor + 1, last_competitor + 1 + count):
         side = side_of(splits[k], sides, column_of(x, splits[k].variable)[row])
         if is_placed(side):
             return side, k
