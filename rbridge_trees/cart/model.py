@@ -75,6 +75,8 @@ class RpartModel:
     snipped_importance: dict[str, float] | None = None  # R's snip.rpart keeps the whole tree's figures.
     training: Training | None = field(default=None, repr=False)
     user_method: UserMethod | None = None  # A model from a file has none.
+    # The numbers of the nodes where R's rounding could have chosen otherwise. Only a fit on parts has any.
+    rounding_nodes: tuple[int, ...] = ()
 
     @copied_property
     def frame(self) -> pd.DataFrame:

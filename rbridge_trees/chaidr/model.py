@@ -43,6 +43,8 @@ class ChaidModel:
     n_dropped: int = 0
     call: str = ""  # The equivalent R call, as text.
     training: Training | None = None
+    # The ids of the nodes where R's rounding could have chosen otherwise. Only a fit on parts has any.
+    rounding_nodes: tuple[int, ...] = ()
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "predictors", MappingProxyType(dict(self.predictors)))

@@ -33,6 +33,7 @@ def checked(fit: Fit) -> Fit:
     """The fit itself, or `Damaged`."""
     _check_terms(fit.terms)
     require(fit.n_dropped >= 0, "it counts fewer than no dropped rows")
+    require(min(fit.rounding_nodes, default=1) >= 1, "its rounding_nodes are not numbers of nodes")
     with np.errstate(all="ignore"):
         if isinstance(fit, RpartFit):
             for check in (_check_nodes, _check_splits, _check_values, _check_cp_table, _check_rows):

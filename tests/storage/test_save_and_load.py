@@ -1,6 +1,7 @@
 import datetime as dt
 import json
 import re
+from dataclasses import replace
 from decimal import Decimal
 
 import numpy as np
@@ -50,6 +51,13 @@ def test_what_is_written_is_still_format_1(path, tmp_path):
     rt.save(rt.load(path), tmp_path / "again.json")
     old, new = (json.loads(file.read_text()) for file in (path, tmp_path / "again.json"))
     assert new | {"package_version": ""} == old | {"package_version": ""}
+
+
+@pytest.mark.parametrize("name", ["rpart-class", "chaid-factor"])
+def test_a_newer_field_makes_a_file_of_format_2(name, tmp_path):
+    fit = replace(rt.load(HERE / f"format_1/{name}.json"), rounding_nodes=(1, 3))
+    assert reloaded(fit, tmp_path).rounding_nodes == (1, 3)
+    assert json.loads((tmp_path / "fit.json").read_text())["format_version"] == 2
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -149,7 +157,7 @@ def test_rows_typed_into_a_call_are_left_out():
 @pytest.mark.parametrize(
     ("name", "change", "message"),
     [
-        ("rpart-class", lambda d: d.update(format_version=2, nodes=None), "newer.*Upgrade"),
+        ("rpart-class", lambda d: d.update(format_version=3, nodes=None), "newer.*Upgrade"),
         ("rpart-class", lambda d: d.pop("format"), "not a model that save"),
         ("rpart-class", lambda d: d["nodes"].pop(), "node . is missing"),
         ("rpart-class", lambda d: d["nodes"][0].update(n="many"), r"nodes\[0\].n must be a number"),

@@ -12,15 +12,16 @@ from ...rlang.formulas.terms import Terms
 from ..checks import checked_control
 from ..errors import require
 from . import schema
+from .writer import Writer
 
 
-def chaid_entries(fit: ChaidFit) -> dict[str, Any]:
+def chaid_entries(fit: ChaidFit, writer: Writer) -> dict[str, Any]:
     codes = [
         schema.Codes(var=name, ptype=coded.ptype, breaks=coded.breaks, has_missing=coded.has_missing)
         for name, coded in fit.predictors.items()
     ]
     response = fit.response
-    entries = schema.as_values(
+    entries: dict[str, Any] = writer.values(
         schema.Chaid(
             control=fit.control,
             response_type=response.type,

@@ -1,11 +1,11 @@
-"""The entries of format 1. docs/models.md says what each holds.
+"""The entries of a document. docs/models.md says what each holds.
 
 The controls and chaid's nodes are the engines' own records, so their field names are part of the format too.
+A new field goes last in its record, with a default: `writer.py` says why.
 """
 
 from __future__ import annotations
 
-import math
 import re
 from typing import Annotated, Any, TypeVar
 
@@ -39,22 +39,6 @@ def parsed(value: Any, record: type[Record]) -> Record:
         raise Damaged(f"{place} is not valid ({problem})") from None
 
 
-def as_values(record: Struct) -> Any:
-    """A record as JSON's values."""
-    return _with_finite_numbers(msgspec.to_builtins(record, enc_hook=lambda scalar: scalar.item()))
-
-
-def _with_finite_numbers(value: Any) -> Any:
-    """JSON has no words for numbers that are not finite, so they become text."""
-    if isinstance(value, dict):
-        return {name: _with_finite_numbers(item) for name, item in value.items()}
-    if isinstance(value, list | tuple):
-        return list(map(_with_finite_numbers, value))
-    if isinstance(value, float) and not math.isfinite(value):
-        return "NaN" if math.isnan(value) else "Inf" if value > 0 else "-Inf"
-    return value
-
-
 class Variable(Struct, omit_defaults=True):
     name: str
     source: str
@@ -77,6 +61,7 @@ class Header(Struct, omit_defaults=True):
     predictors: list[Variable]
     offsets: Texts
     durations: Texts | None = None
+    rounding_nodes: tuple[Whole, ...] = ()
 
 
 class Parms(Struct, omit_defaults=True):

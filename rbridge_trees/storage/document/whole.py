@@ -16,8 +16,9 @@ from . import schema
 from .cart import read_rpart, rpart_entries
 from .chaidr import chaid_entries, read_chaid
 from .terms import read_terms, variable_entry
+from .writer import Writer
 
-FORMAT, FORMAT_VERSION = "rbridge_trees model", 1
+FORMAT, FORMAT_VERSION = "rbridge_trees model", 2
 MAX_BYTES = 256 << 20
 MAX_VALUES = 20_000_000
 MAX_NESTING = 20
@@ -39,15 +40,18 @@ def fit_to_json(fit: Fit) -> bytes:
         predictors=list(map(variable_entry, terms.predictors)),
         offsets=terms.offsets,
         durations=terms.durations or None,
+        rounding_nodes=fit.rounding_nodes,
     )
-    entries = schema.as_values(rpart_entries(fit)) if isinstance(fit, RpartFit) else chaid_entries(fit)
+    writer = Writer()
+    entries = writer.values(rpart_entries(fit)) if isinstance(fit, RpartFit) else chaid_entries(fit, writer)
+    entries = writer.values(header) | entries
     document = {
         "format": FORMAT,
-        "format_version": FORMAT_VERSION,
+        "format_version": writer.version,
         "package_version": __version__,
         "engine": "rpart" if isinstance(fit, RpartFit) else "chaid",
+        **entries,
     }
-    document |= schema.as_values(header) | entries
     document["checksum"] = _checksum(document)
     lines = ",\n".join(f"  {_encode(name)}: {_laid_out(value)}" for name, value in document.items())
     content = f"{{\n{lines}\n}}\n".encode(errors="backslashreplace")  # A lone surrogate becomes its escape.
@@ -71,7 +75,12 @@ def fit_from_json(file: BinaryIO) -> Fit:
     require(engine in ("rpart", "chaid"), "its engine is unknown")
     header = schema.parsed(document, schema.Header)
     fit = (read_rpart if engine == "rpart" else read_chaid)(
-        document, terms=read_terms(header), method=header.method, call=header.call, n_dropped=header.n_dropped
+        document,
+        terms=read_terms(header),
+        method=header.method,
+        call=header.call,
+        n_dropped=header.n_dropped,
+        rounding_nodes=header.rounding_nodes,
     )
     checked(fit)
     if document.get("checksum") not in (None, _checksum(document)):
