@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 
 from .choice import Chosen, Unfinished, choose_splits
 from .control import ChaidControl
-from .counting import SKIPPED, Indices, Rows, Slots, descend, describe, expected_costs
+from .counting import SKIPPED, Slots, expected_costs
+from .passes import Descent, Passes, RowsInMemory
 from .problem import Problem
 from .records import Node, Split
 from .sample import Sample
-from .search import Search
+from .search import Counted, Search, layout_of
 
 
 class Growth(NamedTuple):
@@ -25,6 +26,7 @@ class Growth(NamedTuple):
     nodes: tuple[Node, ...]  # In preorder.
     where: NDArray[np.int32]  # For each of the sample's rows, the position of its leaf.
     unfinished: Unfinished
+    rounding_nodes: tuple[int, ...]  # Their ids.
 
 
 @dataclass(slots=True)
@@ -39,24 +41,36 @@ class _Draft:
 
 def grow_sample(sample: Sample, control: ChaidControl) -> Growth:
     """Grow a tree on rows that are coded already."""
-    rows = Rows._make(np.require(column, requirements=["C", "W"]) for column in sample.rows)
-    codes, where = np.stack([column.codes for column in sample.columns]), np.zeros(len(rows.y), np.uint32)
-    search, unfinished = Search(sample, control, rows, codes), Unfinished(set(), set())
+    codes = np.stack([column.codes for column in sample.columns])
+    rows = RowsInMemory(sample.rows, codes, layout_of(sample), sample.problem.threads)
+    return grow_tree(sample, control, rows)
+
+
+def grow_tree(sample: Sample, control: ChaidControl, rows: Passes) -> Growth:
+    """Grow a tree on `rows`, wherever they lie. `sample` only describes them."""
+    search, unfinished = Search(sample, control), Unfinished(set(), set())
     drafts, level, depth = [_Draft(None)], range(1), 0
+
+    def decide(counted: Counted, nodes: Any, unfinished: Unfinished) -> list[Chosen | str]:
+        """It may be asked about a node more than once, so it changes only `unfinished`."""
+        return list(choose_splits(search.candidates(counted, nodes), sample, control, unfinished))
+
     while level:
-        nodes, summaries = _describe(rows, where, _slots(level, level.stop), depth, sample.problem)
+        nodes, summaries = _describe(rows, _slots(level, level.stop), depth, sample.problem)
         for at, summary, (count, pure) in zip(level, summaries, nodes[["Nf", "pure"]].tolist(), strict=True):
             drafts[at].summary, drafts[at].outcome = summary, _reason_to_stop(pure, depth, count, control)
         undecided = [at for at in level if drafts[at].outcome is None]
         for start in range(0, len(undecided), search.most_nodes):
             batch = undecided[start : start + search.most_nodes]
             chosen = nodes.take(np.subtract(batch, level.start))
-            found = search.candidates(where, _slots(batch, level.stop), chosen)
-            for at, outcome in zip(batch, choose_splits(found, sample, control, unfinished), strict=True):
+            found = rows.splits(_slots(batch, level.stop), chosen, decide, unfinished)
+            for at, outcome in zip(batch, found, strict=True):
                 drafts[at].outcome = outcome
-        _divide(drafts, level, codes, where)
+        _divide(drafts, level, rows)
         level, depth = range(level.stop, len(drafts)), depth + 1
-    return Growth(sample, control, *_numbered(drafts, where), unfinished)
+    numbered, positions = _numbered(drafts)
+    rounding_nodes = tuple(sorted(int(positions[at]) + 1 for at in rows.rounding_nodes))
+    return Growth(sample, control, numbered, positions[rows.where], unfinished, rounding_nodes)
 
 
 def _slots(chosen: range | list[int], count: int) -> Slots:
@@ -65,20 +79,21 @@ def _slots(chosen: range | list[int], count: int) -> Slots:
     return slots
 
 
-def _describe(rows: Rows, where: Indices, slots: Slots, depth: int, problem: Problem) -> tuple[Any, Any]:
+def _describe(rows: Passes, slots: Slots, depth: int, problem: Problem) -> tuple[Any, Any]:
     """A level as an array of NODE, and each one's summary."""
     classes = problem.response.levels
     dist = np.zeros((slots[-1] + 1, len(classes) if classes else 2))
-    nodes = describe(rows, where, slots, dist)
+    nodes = rows.describe(slots, dist)
     if classes is None:
         predictions = dist[:, 0].tolist()
     else:
-        predictions = [classes[i] for i in _cheapest(dist, problem.costs).tolist()]
+        predictions = [classes[i] for i in cheapest(dist, problem.costs).tolist()]
     sizes = (nodes[name].tolist() for name in ("n", "Nf", "W"))
     return nodes, zip([depth] * len(nodes), *sizes, map(tuple, dist.tolist()), predictions, strict=True)
 
 
-def _cheapest(dist: NDArray[np.float64], costs: NDArray[np.float64] | None) -> NDArray[np.intp]:
+def cheapest(dist: NDArray[np.float64], costs: NDArray[np.float64] | None) -> NDArray[np.intp]:
+    """The class that each node predicts."""
     if costs is None:
         return dist.argmax(axis=1)
     expected, infinite = np.empty(dist.shape), np.isinf(costs)
@@ -95,7 +110,7 @@ def _reason_to_stop(pure: bool, depth: int, count: float, control: ChaidControl)
     return "min_parent" if count < control.min_parent else None
 
 
-def _divide(drafts: list[_Draft], level: range, codes: NDArray[Any], where: Indices) -> None:
+def _divide(drafts: list[_Draft], level: range, rows: Passes) -> None:
     """Draft the children of a level's nodes, and move the rows to them."""
     reads, starts = np.zeros((2, level.stop), np.uint32)
     targets = [0]  # A start of 0 marks a leaf.
@@ -106,11 +121,11 @@ def _divide(drafts: list[_Draft], level: range, codes: NDArray[Any], where: Indi
             drafts[at].children = range(first, first + len(chosen.groups))
             drafts += [_Draft(at) for _ in chosen.groups]
     if len(drafts) > level.stop:
-        descend(where, codes, reads, starts, np.array(targets, np.uint32))
+        rows.descend(Descent(reads, starts, np.array(targets, np.uint32)))
 
 
-def _numbered(drafts: list[_Draft], where: Indices) -> tuple[tuple[Node, ...], NDArray[np.int32]]:
-    """The nodes in preorder, and the position of the one in which each row ends."""
+def _numbered(drafts: list[_Draft]) -> tuple[tuple[Node, ...], NDArray[np.int32]]:
+    """The nodes in preorder, and the position of each draft among them."""
     ids: dict[int | None, int] = {}
     preorder, pending = [], [0]
     while pending:
@@ -126,5 +141,4 @@ def _numbered(drafts: list[_Draft], where: Indices) -> tuple[tuple[Node, ...], N
             ending = (outcome.as_split(tuple([ids[child] for child in draft.children])), None)
         return Node(ids[at], ids.get(draft.parent), *draft.summary, *ending)  # type: ignore[call-arg]
 
-    positions = np.argsort(preorder).astype(np.int32)
-    return tuple(map(node, preorder)), positions[where]
+    return tuple(map(node, preorder)), np.argsort(preorder).astype(np.int32)

@@ -37,4 +37,5 @@ def assemble(growth: Growth, call: str = "") -> ChaidFit:
         n_dropped=problem.frame.n_rows - len(index),
         call=call,
         training=Training(index, growth.where),
+        rounding_nodes=growth.rounding_nodes,
     )

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from rbridge_trees import chaid
-from rbridge_trees.chaidr import search
+from rbridge_trees.chaidr import passes, search
 
 FORMULA = "kind ~ x + group + grade"
 
@@ -18,7 +18,8 @@ FORMULA = "kind ~ x + group + grade"
 @pytest.fixture
 def large(table, monkeypatch):
     """Enough rows for threads to overlap."""
-    monkeypatch.setattr(search, "_WORTH_THREADS", 0)
+    for module in (passes, search):
+        monkeypatch.setattr(module, "WORTH_THREADS", 0)
     return table.iloc[np.arange(200_000) % len(table)]
 
 
