@@ -7,6 +7,7 @@ from typing import Any, Literal
 import rbridge_trees
 from rbridge_trees.comparison.comparing import compare
 from rbridge_trees.comparison.report import Comparison
+from rbridge_trees.departures import departures, refuse_departures
 from rbridge_trees.rlang.columns.table import as_table
 from rbridge_trees.runtime.arguments import match_arg
 
@@ -51,7 +52,9 @@ def fit_both(
     if name != "chaid":
         arguments = {"r_probabilities": True, "seed": _DEFAULT_SEED if seed is None else seed} | arguments
     in_r: Any = {"rpart": rpart, "chaid": chaid, "train": train}[name]
-    return getattr(rbridge_trees, name)(formula, table, **arguments), in_r(formula, table, **arguments)
+    ours = getattr(rbridge_trees, name)(formula, table, **arguments)
+    refuse_departures(departures(ours))
+    return ours, in_r(formula, table, **arguments)
 
 
 def assert_parity(

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from ..cart.control import Controls, RpartControl
 from ..chaidr.control import ChaidControl, ChaidSettings
+from ..departures import departures, refuse_departures
 from ..runtime.arguments import match_arg
 from ..tree import Fit, view
 from .cart.adapter import RpartSubject
@@ -48,6 +49,7 @@ def subject_for(engine: str | None, call: Call, saved: Fit | None, seed: int | N
         raise ValueError(f"The saved model is {own}'s, not {engine}'s. Leave out the engine.")
     if not isinstance(call.arguments.get("method"), str | None):
         raise TypeError("R cannot run a method written in Python, so there is nothing to compare it with.")
+    refuse_departures(departures(saved))
     adapter = _ADAPTERS[engine]
     if saved is None:
         return adapter(call, None, seed)

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from ..comparison.ledger import Ledger
 from ..comparison.report import Difference
+from ..departures import departures, refuse_departures
 from ..rlang.columns.table import Table, as_table
 from ..rlang.columns.vectors import Vector
 from ..rlang.formulas.model_frame import ModelFrame, model_frame
@@ -204,7 +205,9 @@ class Subject(ABC, Generic[F]):
 
     @cached_property
     def fit(self) -> F:
-        return self._grow()
+        fit = self._grow()
+        refuse_departures(departures(fit))
+        return fit
 
     @cached_property
     def tree(self) -> Tree:

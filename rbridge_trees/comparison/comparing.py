@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ..departures import departures
 from ..rlang.formulas.terms import Terms
 from ..tree import Tuning, own_fit
 from . import cart, chaidr
@@ -75,7 +77,7 @@ def compare(
             if ledger.close().matches:
                 raise
             ledger.leave_out("predictions", f"a fit cannot read newdata: {str(error).rstrip('.')}")
-    return ledger.close()
+    return replace(ledger.close(), departures=(tuple(departures(first)), tuple(departures(second))))
 
 
 def _engine(fit: object) -> str:

@@ -51,6 +51,8 @@ class Comparison:
         They start where the trees first diverge. The effects of that follow.
     sections : dict of Section
         The totals for each part of a fit.
+    departures : pair of tuples of str
+        What each fit uses that R lacks.
 
     Examples
     --------
@@ -66,6 +68,7 @@ class Comparison:
     engine: str
     differences: tuple[Difference, ...]
     sections: dict[str, Section]
+    departures: tuple[tuple[str, ...], tuple[str, ...]] = ((), ())
 
     @property
     def matches(self) -> bool:
@@ -97,4 +100,7 @@ class Comparison:
                 counts = (f"{s.name} {s.differing:,}" for s in self.sections.values() if s.differing)
                 lines.append(f"  ... By section: {', '.join(counts)}.")
         lines += [f"Not compared: {name} ({reason})." for name, reason in self.not_compared.items()]
+        for which, used in zip(("first", "second"), self.departures, strict=True):
+            if used:
+                lines.append(f"The {which} fit uses {', '.join(used)}, which R lacks.")
         return "\n".join(lines)

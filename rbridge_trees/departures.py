@@ -1,0 +1,25 @@
+"""What a fit uses that R's packages lack. The parity checks and the audit all ask here."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+from .cart.control import RpartControl
+from .cart.fit import RpartFit
+from .tree import own_fit
+
+
+def departures(fit: object) -> list[str]:
+    """Each of them as the user asked for it, such as "max_leaf_nodes". A fit that R made has none."""
+    return list(_departures(own_fit(fit)))
+
+
+def _departures(fit: object) -> Iterator[str]:
+    if isinstance(fit, RpartFit):
+        yield from (name for name in fit.control if name not in RpartControl.__slots__)
+
+
+def refuse_departures(used: Iterable[str]) -> None:
+    """Stop a comparison with R, if the fit uses any."""
+    if names := ", ".join(used):
+        raise ValueError(f"This fit uses {names}, which R lacks. So there is no R tree to compare it with.")
