@@ -35,25 +35,39 @@ def code_predictor(
         predictor = Predictor(
             name, "ordinal" if vector.kind == "ordered" else "nominal", vector.levels, None, missing
         )
-        codes = np.empty(len(vector), code_type(predictor.ncat))
-        # Read as unsigned, missing is above every level, and so gets the last code.
-        np.minimum(vector.values.view(np.uint32), predictor.ncat - 1, out=codes, casting="unsafe")
     else:
         breaks, missing = _quantile_breaks(vector.values, mass, n_bins)
         predictor = Predictor(name, "ordinal", (), tuple(breaks.tolist()), missing)
-        codes = np.empty(len(vector), code_type(predictor.ncat))
-        bin_values(vector.values, breaks, codes)
+    codes = codes_of(predictor, vector.values)
+    if predictor.ncat > MOST_CATEGORIES:
+        check_categories(predictor, np.count_nonzero(np.bincount(codes)))
+    return CodedPredictor(predictor, codes)
+
+
+def codes_of(predictor: Predictor, values: NDArray[Any]) -> NDArray[Any]:
+    """From a factor's int32 codes, or from numbers."""
+    codes = np.empty(len(values), code_type(predictor.ncat))
+    if predictor.breaks is None:
+        # Read as unsigned, missing is above every level, and so gets the last code.
+        np.minimum(values.view(np.uint32), predictor.ncat - 1, out=codes, casting="unsafe")
+    else:
+        bin_values(values, np.array(predictor.breaks, np.float64), codes)
         limit_codes(codes, predictor.ncat)
-    if predictor.ncat > MOST_CATEGORIES and (found := np.count_nonzero(np.bincount(codes))) > MOST_CATEGORIES:
+    return codes
+
+
+def check_categories(predictor: Predictor, found: Any) -> None:
+    """`found` is how many of its codes occur."""
+    if found > MOST_CATEGORIES:
         way_out = (
-            f"Group its levels, or leave it out with - {quote_name(name)}"
-            if vector.has_levels
+            f"Group its levels, or leave it out with - {quote_name(predictor.name)}"
+            if predictor.breaks is None
             else "Lower n_bins"
         )
         raise ValueError(
-            f"{name!r} has {found} categories, and chaid merges at most {MOST_CATEGORIES}. {way_out}."
+            f"{predictor.name!r} has {found} categories, and chaid merges at most {MOST_CATEGORIES}. "
+            f"{way_out}."
         )
-    return CodedPredictor(predictor, codes)
 
 
 def limit_codes(codes: NDArray[Any], count: int) -> None:
@@ -98,8 +112,15 @@ def _quantile_breaks(
         known = ~np.isnan(values)  # A NaN would also put argsort on its slow path.
         ordered, mass = (values, mass) if known.all() else (values[known], mass[known])
         missing, (ordered, cumulative) = len(ordered) < len(values), _in_order_with_mass(ordered, mass)
+    return bin_ends(ordered, cumulative, n_bins), missing
+
+
+def bin_ends(
+    ordered: NDArray[np.float64], cumulative: NDArray[np.float64], n_bins: int
+) -> NDArray[np.float64]:
+    """Each bin's largest value, from values in order and the mass up to each."""
     breaks = np.empty(min(n_bins + 1, len(ordered)))
-    return breaks[: _close_bins(ordered, cumulative, n_bins, breaks)] + 0.0, missing
+    return breaks[: _close_bins(ordered, cumulative, n_bins, breaks)] + 0.0
 
 
 def _in_order_with_mass(values: NDArray[np.float64], mass: NDArray[np.float64]) -> tuple[Any, Any]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, cast
@@ -72,9 +73,8 @@ def prepare(
     chosen = cast(Method, match_arg("method", method, ("chaid", "exhaustive")))
     _check_terms(frame)
     # Kernels rely on the checks below, so these columns are copied: another thread may write to the user's.
-    per_row = {name: np.rint(of) if name == "freq" else of.copy() for name, of in frame.per_row.items()}
     declared = replace(frame.response[0], values=frame.response[0].values.copy())
-    frame = replace(frame, response=(declared,), per_row=per_row)
+    frame = replace(frame, response=(declared,), per_row=own_per_row(frame))
     usable = _usable_rows(frame)
     name, y = frame.terms.response.name, _response_of(frame, usable)
     if not y.has_levels and max(y.values.max(), -y.values.min()) > _LARGEST_RESPONSE:
@@ -93,8 +93,13 @@ def prepare(
     return Problem(frame, usable, y, scores, costs, chosen, thread_count(n_jobs))
 
 
-def _usable_rows(frame: ModelFrame) -> NDArray[np.intp] | None:
-    """Those with a response, positive weights and some predictor. None if that is all of them."""
+def own_per_row(frame: ModelFrame) -> dict[str, NDArray[np.float64]]:
+    """Copies of the weights and of the frequencies, which are rounded."""
+    return {name: np.rint(of) if name == "freq" else of.copy() for name, of in frame.per_row.items()}
+
+
+def flawed_rows(frame: ModelFrame) -> dict[str, NDArray[np.bool_]]:
+    """For each reason to leave a row out, the rows to which it applies."""
     flaws = {f"the response {frame.terms.response.name!r} is missing": frame.response[0].missing()}
     for name, values in frame.per_row.items():
         if (values > _LARGEST_WEIGHT).any():
@@ -107,13 +112,22 @@ def _usable_rows(frame: ModelFrame) -> NDArray[np.intp] | None:
             break
         blank &= vector.missing()
     flaws["every predictor is missing"] = blank
-    flawed = {why: rows for why, rows in flaws.items() if rows.any()}
+    return flaws
+
+
+def no_usable_rows(n_rows: int, flaws: Mapping[str, int]) -> ValueError:
+    causes = "; ".join(f"in {count}, {why}" for why, count in flaws.items() if count)
+    return ValueError(f"None of the {n_rows} rows can be used: {causes}.")
+
+
+def _usable_rows(frame: ModelFrame) -> NDArray[np.intp] | None:
+    """Those with a response, positive weights and some predictor. None if that is all of them."""
+    flawed = {why: rows for why, rows in flawed_rows(frame).items() if rows.any()}
     if not flawed:
         return None
     usable = np.flatnonzero(~np.logical_or.reduce(list(flawed.values())))
     if len(usable) == 0:
-        causes = "; ".join(f"in {rows.sum()}, {why}" for why, rows in flawed.items())
-        raise ValueError(f"None of the {frame.n_rows} rows can be used: {causes}.")
+        raise no_usable_rows(frame.n_rows, {why: int(rows.sum()) for why, rows in flawed.items()})
     return usable
 
 

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..rlang.columns.factors import as_factor
 from ..rlang.columns.vectors import Vector
@@ -29,11 +31,7 @@ class Sample(NamedTuple):
 
 def take_sample(problem: Problem, n_bins: int) -> Sample:
     frame, y = problem.frame, problem.y
-    weights, freq = frame.per_row.get("weights"), frame.per_row.get("freq")
-    counts, mass = np.empty(0), np.empty(0)
-    if weights is not None or freq is not None:
-        counts = np.ones(len(y)) if freq is None else problem.used(freq)
-        mass = counts if weights is None else problem.used(weights) * counts
+    counts, mass = counts_and_mass({name: problem.used(of) for name, of in frame.per_row.items()})
 
     def code(at: int) -> tuple[Variable, CodedPredictor]:
         variable, vector = frame.terms.predictors[at], frame.predictors[at]
@@ -49,6 +47,14 @@ def take_sample(problem: Problem, n_bins: int) -> Sample:
     terms = replace(frame.terms, response=_with_levels(frame.terms.response, y), predictors=variables)
     values = y.values.view(np.uint32) if y.has_levels else y.values
     return Sample(problem, terms, columns, Rows(values, counts, mass))
+
+
+def counts_and_mass(per_row: Mapping[str, NDArray[np.float64]]) -> tuple[NDArray[np.float64], ...]:
+    """`Rows.freq` and `Rows.mass`, from the weights and frequencies that were given."""
+    if "weights" not in per_row:
+        return (per_row.get("freq", np.empty(0)),) * 2
+    counts = per_row["freq"] if "freq" in per_row else np.ones(len(per_row["weights"]))
+    return counts, per_row["weights"] * counts
 
 
 def _with_levels(variable: Variable, vector: Vector) -> Variable:
