@@ -68,6 +68,8 @@ from .rlang.random.distributions import rbinom as rbinom
 from .rlang.random.distributions import runif as runif
 from .rlang.random.sampling import sample as sample
 from .rlang.random.sampling import set_seed as set_seed
+from .scanning.scan import Scan as Scan
+from .scanning.scan import scan as scan
 from .storage.models import load as load
 from .storage.models import open_model as open_model
 from .storage.models import read_rds as read_rds

@@ -1,0 +1,190 @@
+"""Files as a source: threads read them, and a temporary file keeps the arrays."""
+
+from __future__ import annotations
+
+import contextlib
+import errno
+import mmap
+import os
+import tempfile
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import CancelledError
+from pathlib import Path
+from typing import IO, Any, TypeVar
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from ..rlang.columns.reading import as_vector
+from ..rlang.columns.table import Table
+from ..runtime.threads import map_on_threads, thread_count
+from .packing import packed, unpacked
+from .parts import (
+    Add,
+    Arrays,
+    Columns,
+    Kept,
+    KeptWork,
+    Part,
+    PartCoding,
+    PartWork,
+    Result,
+    Source,
+    added,
+    changed,
+    naming,
+    piece_rows,
+)
+from .readers import ParquetFile, TextFile
+
+T = TypeVar("T")
+Task = tuple[Part, Iterable[Any]]  # A part, and its pieces as they are asked for.
+
+
+class FileSource(Source):
+    """Its parts are text files, or runs of a Parquet file's row groups."""
+
+    def __init__(
+        self, files: Sequence[ParquetFile | TextFile], folders: pa.Table, temp_dir: Path | None
+    ) -> None:
+        """`folders` has a row for each file, with the columns that its folders' names give."""
+        self._files, self._folders, self._temp_dir = files, folders, temp_dir
+        self._stamps = [_stamp(file.path) for file in files]
+        known = dict.fromkeys(files[0].names)
+        later = dict.fromkeys(name for file in files for name in file.names if name not in known)
+        self._from_folders = [name for name in folders.column_names if name not in known | later]
+        self.names = (*files[0].names, *later, *self._from_folders)
+        self._declared = files[0].declared
+        self.wanted(self._declared)
+        learned = [
+            name for name, of in self._declared.items() if of.kind in ("factor", "ordered") and not of.levels
+        ]
+        self.sorted_factors = frozenset(learned).union(*(file.sorted_factors for file in files))
+
+    def map(self, columns: Iterable[str] | Columns, work: Callable[[Table], Any], like: Any) -> Iterator[Any]:
+        for part, tables in self._tasks(self.wanted(columns)):
+            with naming(part.name):
+                yield from map(work, tables)
+
+    def over_parts(
+        self, columns: Columns, work: PartWork, add: Add[Any], label: str, n_jobs: int | None
+    ) -> Any:
+        return _on_threads(work, self._tasks(columns), add, label, n_jobs).value
+
+    @contextlib.contextmanager
+    def keeping(
+        self, columns: Columns, code: PartCoding, by_part: Mapping[int, Any], n_jobs: int | None
+    ) -> Iterator[Kept]:
+        # The file has no name, so no other user can open it, and it goes even if the process is killed.
+        with tempfile.TemporaryFile(dir=self._temp_dir) as file:
+            kept = _KeptInFile(file, n_jobs)
+
+            def write(part: Part, tables: Iterator[Table]) -> Result:
+                return Result(
+                    [(part, *kept.write(each)) for each in code(part, tables, by_part.get(part.number))]
+                )
+
+            try:
+                kept.places = self.over_parts(columns, write, list.__iadd__, "Reading", n_jobs)
+            except OSError as error:
+                if error.errno == errno.ENOSPC:
+                    folder = self._temp_dir or tempfile.gettempdir()
+                    raise OSError(
+                        errno.ENOSPC,
+                        f"{folder} has no room for the coded rows. Give scan another temp_dir, or set TMPDIR.",
+                    ) from None
+                raise
+            yield kept
+
+    def _tasks(self, columns: Columns) -> list[Task]:
+        in_files = {name: of for name, of in columns.items() if name not in self._from_folders}
+        for file in self._files:
+            for name in in_files:
+                if (count := file.names.count(name)) > 1:
+                    raise ValueError(f"{file.path} has more than one column named {name!r}.")
+                if not count:
+                    other = next(other.path for other in self._files if name in other.names)
+                    raise ValueError(f"{file.path} has no column {name!r}, but {other} has.")
+        n_rows = piece_rows(len(columns))
+        stretches = [(at, each) for at, file in enumerate(self._files) for each in file.stretches(n_rows)]
+        return [
+            (Part(number, str(self._files[at].path)), self._tables(at, stretch, columns, in_files))
+            for number, (at, stretch) in enumerate(stretches)
+        ]
+
+    def _tables(self, at: int, stretch: Any, columns: Columns, in_files: Columns) -> Iterator[Table]:
+        file = self._files[at]
+        if _stamp(file.path) != self._stamps[at]:
+            raise changed(str(file.path))
+        for n_rows, cells in file.pieces(stretch, in_files, piece_rows(len(columns))):
+            for name in columns.keys() - in_files.keys():
+                value = as_vector(self._folders[name].slice(at, 1), name)
+                cells[name] = value.take(np.zeros(n_rows, np.intp))
+            yield Table(columns, pd.RangeIndex(n_rows), [cells[name] for name in columns].__getitem__)
+
+
+class _KeptInFile(Kept):
+    """A piece is mapped only while it is worked on, so the resident memory does not grow with the rows."""
+
+    def __init__(self, file: IO[bytes], n_jobs: int | None) -> None:
+        super().__init__()
+        self._file, self._n_jobs, self._writing = file, n_jobs, threading.Lock()
+        self.places: list[tuple[Part, int, int]] = []  # Each piece's part, start and length.
+
+    def write(self, arrays: Arrays) -> tuple[int, int]:
+        buffers = packed(arrays)
+        with self._writing:
+            start = self._file.seek(-self._file.tell() % mmap.ALLOCATIONGRANULARITY, os.SEEK_CUR)
+            self._file.writelines(buffers)
+            self._file.flush()
+            return start, self._file.tell() - start
+
+    def over_parts(self, work: KeptWork, add: Add[Any], label: str) -> Result:
+        tasks = [(part, self._read(start, length)) for part, start, length in self.places]
+        return _on_threads(work, tasks, add, label, self._n_jobs)
+
+    def _read(self, start: int, length: int) -> Iterator[Arrays]:
+        yield unpacked(mmap.mmap(self._file.fileno(), length, access=mmap.ACCESS_READ, offset=start))
+
+
+def _stamp(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns
+
+
+def _on_threads(
+    work: Callable[[Part, Any], Result], tasks: Sequence[Task], add: Add[Any], label: str, n_jobs: int | None
+) -> Result:
+    """The results are added in order as they come, and only a few ever wait for their turn."""
+    threads, turn = thread_count(n_jobs), threading.Condition()
+    waiting: dict[int, Result] = {}
+    total, n_added, is_cancelled = Result(), 0, False
+
+    def until_cancelled(pieces: Iterable[T]) -> Iterator[T]:
+        for piece in pieces:
+            if is_cancelled:
+                raise CancelledError
+            yield piece
+
+    def run(at: int) -> None:
+        nonlocal total, n_added
+        with turn:
+            turn.wait_for(lambda: is_cancelled or at < n_added + 2 * threads)
+        part, pieces = tasks[at]
+        result = work(part, until_cancelled(pieces))
+        with turn:
+            waiting[at] = result
+            while n_added in waiting:
+                total, n_added = added(add, (total, waiting.pop(n_added))), n_added + 1
+            turn.notify_all()
+
+    def cancel() -> None:
+        nonlocal is_cancelled
+        with turn:
+            is_cancelled = True
+            turn.notify_all()
+
+    map_on_threads(run, range(len(tasks)), threads, label=label, cancel=cancel)
+    return total

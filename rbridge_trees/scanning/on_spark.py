@@ -1,0 +1,148 @@
+"""A Spark frame as a source. Spark schedules the tasks, caches the kept arrays, and recomputes what is lost.
+
+A task's results are rows of a partition's number and some bytes. An error travels as such a row too,
+since Spark would retry it in vain and then wrap it in its own type.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import pickle
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+from pyspark import StorageLevel, TaskContext, cloudpickle
+from pyspark.sql.pandas.types import from_arrow_schema
+from pyspark.sql.types import StructType
+
+from ..rlang.columns.table import Table, as_table
+from .arrow import plain, regrouped
+from .packing import packed, unpacked
+from .parts import (
+    Add,
+    Columns,
+    Kept,
+    KeptWork,
+    Part,
+    PartCoding,
+    PartWork,
+    Result,
+    Source,
+    added,
+    piece_rows,
+)
+from .progress import showing
+
+Batches = Iterator[pa.RecordBatch]
+_ROWS = "part long, failed boolean, bytes binary"
+
+
+class SparkSource(Source):
+    def __init__(self, frame: Any) -> None:
+        self._frame, self.names = frame, tuple(frame.columns)
+
+    def map(self, columns: Iterable[str] | Columns, work: Callable[[Table], Any], like: Any) -> Any:
+        new = from_arrow_schema(_as_arrow(like).schema)
+        if taken := [name for name in new.names if name in self.names]:
+            raise ValueError(f"The data already has a column {taken[0]!r}. Rename or drop it.")
+        task = partial(_map_part, work, list(self.wanted(columns)), _as_arrow(like).schema)
+        return self._frame.mapInArrow(task, StructType([*self._frame.schema, *new]))
+
+    def over_parts(
+        self, columns: Columns, work: PartWork, add: Add[Any], label: str, n_jobs: int | None
+    ) -> Any:
+        task = partial(_task, partial(_work_on_part, work, piece_rows(len(columns))))
+        return _total(self._only(columns).mapInArrow(task, _ROWS), add, label).value
+
+    @contextlib.contextmanager
+    def keeping(
+        self, columns: Columns, code: PartCoding, by_part: Mapping[int, Any], n_jobs: int | None
+    ) -> Iterator[Kept]:
+        task = partial(_task, partial(_code_part, code, by_part, piece_rows(len(columns))))
+        cached = self._only(columns).mapInArrow(task, _ROWS).persist(StorageLevel.MEMORY_AND_DISK_DESER)
+        try:
+            with showing("Reading"):
+                for row in cached.where("failed").collect():
+                    raise pickle.loads(row.bytes)
+            yield _KeptBySpark(cached)
+        finally:
+            cached.unpersist(blocking=True)
+
+    def _only(self, columns: Columns) -> Any:
+        return self._frame.select(*("`" + name.replace("`", "``") + "`" for name in columns))
+
+
+class _KeptBySpark(Kept):
+    def __init__(self, cached: Any) -> None:
+        super().__init__()
+        self._cached = cached
+
+    def over_parts(self, work: KeptWork, add: Add[Any], label: str) -> Result:
+        return _total(
+            self._cached.mapInArrow(partial(_task, partial(_work_on_kept, work)), _ROWS), add, label
+        )
+
+
+def _total(results: Any, add: Add[Any], label: str) -> Result:
+    with showing(label):
+        return added(add, (_opened(row.failed, row.bytes) for row in sorted(results.collect())))
+
+
+def _opened(failed: bool, contents: Any) -> Any:
+    if failed:
+        raise pickle.loads(contents)
+    return pickle.loads(contents)
+
+
+def _task(work: Callable[[Part, Batches], Iterator[bytes]], batches: Batches) -> Batches:
+    number = TaskContext.get().partitionId()
+    try:
+        for contents in work(Part(number, f"Partition {number}"), batches):
+            yield _row(number, False, contents)
+    except Exception as error:
+        yield _row(number, True, cloudpickle.dumps(error))
+
+
+def _row(number: int, failed: bool, contents: bytes) -> pa.RecordBatch:
+    return pa.record_batch({"part": [number], "failed": [failed], "bytes": pa.array([contents], pa.binary())})
+
+
+def _table(cells: pa.Table) -> Table:
+    return as_table(pa.table(list(map(plain, cells.columns)), cells.column_names))
+
+
+def _work_on_part(work: PartWork, n_rows: int, part: Part, batches: Batches) -> Iterator[bytes]:
+    yield cloudpickle.dumps(work(part, map(_table, regrouped(batches, n_rows))))
+
+
+def _code_part(
+    code: PartCoding, by_part: Mapping[int, Any], n_rows: int, part: Part, batches: Batches
+) -> Iterator[bytes]:
+    for arrays in code(part, map(_table, regrouped(batches, n_rows)), by_part.get(part.number)):
+        yield b"".join(packed(arrays))
+
+
+def _work_on_kept(work: KeptWork, part: Part, batches: Batches) -> Iterator[bytes]:
+    def pieces() -> Iterator[Any]:
+        for batch in batches:
+            for failed, contents in zip(batch["failed"].to_pylist(), batch["bytes"], strict=True):
+                yield _opened(True, contents.as_py()) if failed else unpacked(contents.as_buffer())
+
+    yield cloudpickle.dumps(work(part, pieces()))
+
+
+def _as_arrow(values: Any) -> pa.Table:
+    """Spark has no categories, so they become their values."""
+    table = pa.Table.from_pandas(pd.DataFrame(values).rename(columns=str), preserve_index=False)
+    types = [each.value_type if pa.types.is_dictionary(each) else each for each in table.schema.types]
+    types = [pa.string() if each == pa.large_string() else each for each in types]
+    return table.cast(pa.schema(zip(table.column_names, types, strict=True)))
+
+
+def _map_part(work: Callable[[Table], Any], columns: list[str], new: pa.Schema, batches: Batches) -> Batches:
+    for cells in regrouped(batches, 1 << 16):
+        values = _as_arrow(work(_table(cells.select(columns)))).cast(new)
+        yield from pa.table([*cells.columns, *values.columns], [*cells.column_names, *new.names]).to_batches()
