@@ -79,9 +79,8 @@ class ParquetFile:
                     placed = [
                         table[name] if name in converted else pa.nulls(len(table)) for name in source.header
                     ]
-                    cells |= converter.frame(
-                        pa.table(placed, source.header), range(done, done + len(table))
-                    ).items()
+                    frame = converter.frame(pa.table(placed, source.header), range(done, done + len(table)))
+                    cells |= {name: frame[name] for name in converted}
                 yield len(table), cells
                 done += len(table)
 
@@ -107,7 +106,7 @@ class ParquetFile:
             if getattr(error, "errno", None):
                 raise
             raise ValueError(
-                f"{self.path} cannot be read as Parquet ({str(error).strip()}). It may be damaged or cut short."
+                f"{self.path} cannot be read as Parquet ({str(error).strip()}). It may be damaged."
             ) from None
 
 

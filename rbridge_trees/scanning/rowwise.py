@@ -90,6 +90,4 @@ def _constant(expression: Expression) -> Vector:
 
 
 def _refusal(expression: Expression, advice: str) -> ValueError:
-    return ValueError(
-        f"{deparse(expression)} does not work row by row, so it cannot be computed on data in parts. {advice}."
-    )
+    return ValueError(f"{deparse(expression)} does not work row by row, as data in parts needs. {advice}.")
