@@ -24,6 +24,7 @@ from .chaidr.control import ChaidControl as ChaidControl
 from .chaidr.control import chaid_control as chaid_control
 from .chaidr.fit import ChaidFit as ChaidFit
 from .chaidr.fitting import chaid as chaid
+from .chaidr.snipping import snip_chaid as snip_chaid
 from .comparison.comparing import compare as compare
 from .comparison.report import Comparison as Comparison
 from .evaluation.confusion import confusion_matrix as confusion_matrix
@@ -74,6 +75,8 @@ from .storage.models import load as load
 from .storage.models import open_model as open_model
 from .storage.models import read_rds as read_rds
 from .storage.models import save as save
+from .tables.chaid_checks import chaid_competitors as chaid_competitors
+from .tables.chaid_checks import chaid_risk as chaid_risk
 from .tables.gains import chaid_gains as chaid_gains
 from .tables.gains import gains as gains
 from .tables.rpart_rules import rpart_rules as rpart_rules

@@ -10,6 +10,13 @@ from .choice import Unfinished
 from .model import ChaidModel
 from .problem import Problem
 
+_WHY_NO_SPLIT = {
+    "pure": "the response does not vary",
+    "min_parent": "there are fewer cases than min_parent",
+    "no_predictor": "it has no two groups left after merging",
+    "min_child": "it gives no two children as large as min_child",
+}
+
 
 def cautions(problem: Problem, fit: ChaidModel, unfinished: Unfinished) -> Iterator[str]:
     """The text of each warning for a fit on all the problem's rows."""
@@ -33,13 +40,20 @@ def cautions(problem: Problem, fit: ChaidModel, unfinished: Unfinished) -> Itera
             "Lower alpha_split_merge, or set resplit=False."
         )
     if lumped := lumped_predictors(problem, fit):
+        own = dict(fit.steering.bins)
+        fewest = min(bins for name in lumped if isinstance(bins := own.get(name, control.n_bins), int))
         yield (
             f"All the values of {listed(lumped)} fall in one bin, as in chaidr, so no split can tell them "
-            f"apart: the smallest value holds over {100 - 100 / control.n_bins:g}% of the weight. "
+            f"apart: the smallest value holds over {100 - 100 / fewest:g}% of the weight. "
             f"For a column of few values, write factor({next(iter(lumped.values()))}) in the formula. "
-            "Otherwise raise n_bins."
+            f"Otherwise raise {'bins' if own.keys() & lumped else 'n_bins'}."
         )
-    if ids := fit.insignificant_splits:
+    forced, root = fit.steering.first_variable, fit.nodes[0]
+    if forced is not None and root.split is None:
+        yield f"first_variable={forced!r} cannot split the root: {_WHY_NO_SPLIT[str(root.terminal_reason)]}."
+    elif forced is not None and root.split and root.id in fit.insignificant_splits:
+        yield f"The forced split on {forced!r} is not significant: its adjusted p is {root.split.p_adj:.3g}."
+    if ids := [node for node in fit.insignificant_splits if forced is None or node != root.id]:
         splits = [split for node in ids if (split := fit.nodes[node - 1].split)]
         yield (
             f"Some splits on {listed({split.var for split in splits})} are no longer significant once "

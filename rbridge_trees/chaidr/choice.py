@@ -9,7 +9,7 @@ from .adjusting import P_TIE, adjust_across, bonferroni, count_groupings
 from .control import ChaidControl
 from .grouping import ABSENT
 from .merging import AS_MERGED, AS_SIZED
-from .records import Split
+from .records import Competitor, Split
 from .sample import Sample
 from .search import Candidates
 
@@ -29,9 +29,16 @@ class Chosen(NamedTuple):
     places: list[int]  # By code: the place of its child, or ABSENT.
     groups: tuple[tuple[int, ...], ...]
     test: tuple[Any, ...]  # `Split`'s fields from `statistic` on.
+    competitors: tuple[Competitor, ...] = ()
 
     def as_split(self, children: tuple[int, ...]) -> Split:
         return Split(self.var, self.column + 1, self.groups, children, *self.test)
+
+
+class Stopped(str):
+    """The terminal reason of a node that was searched."""
+
+    competitors: tuple[Competitor, ...] = ()
 
 
 # A candidate's adjusted p, its p, its statistic, its Bonferroni factor, its predictor's position and ptype.
@@ -40,9 +47,13 @@ _Adjusted = tuple[float, float, float, float, int, str]
 
 
 def choose_splits(
-    candidates: Candidates, sample: Sample, control: ChaidControl, unfinished: Unfinished
+    candidates: Candidates,
+    sample: Sample,
+    control: ChaidControl,
+    unfinished: Unfinished,
+    forced: str | None = None,
 ) -> Iterator[Chosen | str]:
-    """For each node, its split, or the reason why it has none."""
+    """For each node, its split, or the reason why it has none. A `forced` predictor wins at any p."""
     problem, predictors = sample.problem, [column.predictor for column in sample.columns]
     exhaustive = control.exhaustive_adjust if problem.method == "exhaustive" else None
 
@@ -53,27 +64,20 @@ def choose_splits(
         factor, p_adj = bonferroni(groupings, p, statistic, df, error_df)
         return p_adj, p, statistic, factor, column, ptype
 
-    merged = candidates.tests[:, :, AS_MERGED].T
-    for limit, names in zip(unfinished._fields, unfinished, strict=True):
-        names.update(predictors[column].name for column in merged[limit].nonzero()[1].tolist())
-    for node, tests in enumerate(merged.tolist()):
-        family = [adjusted(test, column) for column, test in enumerate(tests) if test[0]]
+    def choose(node: int, tests: list[Any], family: list[_Adjusted]) -> Chosen | str:
         if not family:
-            yield "no_predictor"
-            continue
+            return "no_predictor"
         best = _best(family)
         p_adj, p, statistic, factor, column, ptype = best
         others = [other[0] for other in family if other is not best]
         p_final = adjust_across(control.adjust_across, p_adj, others)
-        if p_final > control.alpha_split:
-            yield "not_significant"
-            continue
+        if p_final > control.alpha_split and forced is None:
+            return "not_significant"
         name, test, sized = predictors[column].name, tests[column], candidates.tests[column, node, AS_SIZED]
         if sized["unconverged"]:
             unfinished.unconverged.add(name)
         if not sized["groups"]:
-            yield "min_child"
-            continue
+            return "min_child"
         if sized["groups"] < test[0]:  # As in chaidr, the new p is recorded but not held to alpha_split.
             test = sized.item()
             p_adj, p, statistic, factor, column, ptype = adjusted(test, column)
@@ -82,7 +86,29 @@ def choose_splits(
         df = (df, error_df) if problem.response.type == "numeric" else df
         places = candidates.places[column][node].tolist()
         outcome = (statistic, df, p, factor, p_adj, p_final, len(family), ptype)
-        yield Chosen(name, column, places, _groups(places, groups), outcome)
+        return Chosen(name, column, places, _groups(places, groups), outcome)
+
+    def with_competitors(outcome: Chosen | str, tests: list[Any], family: list[_Adjusted]) -> Chosen | str:
+        """Each is the one that would win without those before it."""
+        left = [other for other in family if not isinstance(outcome, Chosen) or other[4] != outcome.column]
+        ranked: list[Competitor] = []
+        while left and len(ranked) < problem.steering.max_compete:
+            p_adj, p, statistic, factor, column, _ = left.pop(left.index(_best(left)))
+            ranked.append(Competitor(predictors[column].name, tests[column][0], statistic, p, factor, p_adj))
+        if isinstance(outcome, Chosen):
+            return outcome._replace(competitors=tuple(ranked))
+        stopped = Stopped(outcome)
+        stopped.competitors = tuple(ranked)
+        return stopped
+
+    merged = candidates.tests[:, :, AS_MERGED].T
+    for limit, names in zip(unfinished._fields, unfinished, strict=True):
+        names.update(predictors[column].name for column in merged[limit].nonzero()[1].tolist())
+    for node, tests in enumerate(merged.tolist()):
+        family = [adjusted(test, column) for column, test in enumerate(tests) if test[0]]
+        allowed = family if forced is None else [one for one in family if predictors[one[4]].name == forced]
+        outcome = choose(node, tests, allowed)
+        yield with_competitors(outcome, tests, family) if problem.steering.max_compete else outcome
 
 
 def _best(family: list[_Adjusted]) -> _Adjusted:

@@ -11,6 +11,7 @@ from ..rlang.columns.vectors import Vector
 from ..rlang.formulas.deparse import quote_name
 from ..runtime.compiling import kernel, small_step
 from .records import Predictor
+from .steering import Bins
 
 MOST_CATEGORIES = 5000  # Merging holds a p for each pair of them.
 _MOST_TO_COMPARE = 32  # Up to here, comparing a block of values with every break beats a binary search.
@@ -26,9 +27,7 @@ def code_type(codes: int) -> type[np.unsignedinteger[Any]]:
     return np.uint8 if codes <= 256 else np.uint32
 
 
-def code_predictor(
-    name: str, vector: Vector, mass: NDArray[np.float64] | None, n_bins: int
-) -> CodedPredictor:
+def code_predictor(name: str, vector: Vector, mass: NDArray[np.float64] | None, bins: Bins) -> CodedPredictor:
     """`mass` is each row's weight times its frequency, where that is not always 1."""
     if vector.has_levels:
         missing = bool(vector.values.min() < 0)
@@ -36,7 +35,10 @@ def code_predictor(
             name, "ordinal" if vector.kind == "ordered" else "nominal", vector.levels, None, missing
         )
     else:
-        breaks, missing = _quantile_breaks(vector.values, mass, n_bins)
+        if isinstance(bins, int):
+            breaks, missing = _quantile_breaks(vector.values, mass, bins)
+        else:
+            breaks, missing = np.array([*bins, np.inf]), bool(vector.missing().any())
         predictor = Predictor(name, "ordinal", (), tuple(breaks.tolist()), missing)
     codes = codes_of(predictor, vector.values)
     if predictor.ncat > MOST_CATEGORIES:
@@ -62,7 +64,7 @@ def check_categories(predictor: Predictor, found: Any) -> None:
         way_out = (
             f"Group its levels, or leave it out with - {quote_name(predictor.name)}"
             if predictor.breaks is None
-            else "Lower n_bins"
+            else "Lower n_bins, or its entry in bins"
         )
         raise ValueError(
             f"{predictor.name!r} has {found} categories, and chaid merges at most {MOST_CATEGORIES}. "

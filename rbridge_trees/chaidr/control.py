@@ -128,13 +128,13 @@ def chaid_control(
         bonferroni=_flag("bonferroni", bonferroni),
         stat=match_arg("stat", stat, ("pearson", "lr")),
         exhaustive_adjust=match_arg("exhaustive_adjust", exhaustive_adjust, ("spss", "biggs")),
-        max_depth=_whole("max_depth", max_depth, least=1),
+        max_depth=whole_number("max_depth", max_depth, least=1),
         min_parent=number("min_parent", min_parent, least=1),
         min_child=number("min_child", min_child, least=1),
         min_segment=None if min_segment is None else number("min_segment", min_segment),
-        n_bins=_whole("n_bins", n_bins, least=2),
+        n_bins=whole_number("n_bins", n_bins, least=2),
         epsilon=number("epsilon", epsilon, least=0),
-        max_iter=_whole("max_iter", max_iter, least=1),
+        max_iter=whole_number("max_iter", max_iter, least=1),
         adjust_across=match_arg("adjust_across", adjust_across, ADJUSTMENTS),
     )
 
@@ -146,7 +146,10 @@ def settle_control(
     return one_control(control, loose, ChaidControl, chaid_control)
 
 
-_CALL_ARGUMENTS = ("weights", "freq", "method", "control", "costs", "y_scores", "n_jobs")
+_CALL_ARGUMENTS = (
+    *("weights", "freq", "method", "control", "costs", "y_scores", "n_jobs"),
+    *("first_variable", "bins", "max_compete", "xval", "seed"),
+)
 
 
 def _flag(name: str, value: Any) -> bool:
@@ -155,7 +158,7 @@ def _flag(name: str, value: Any) -> bool:
     return bool(value)
 
 
-def _whole(name: str, value: Any, least: int) -> int:
+def whole_number(name: str, value: Any, least: int) -> int:
     if number(name, value, least=least) % 1 != 0:
         raise ValueError(f"{name} must be a whole number, not {value!r}.")
     return min(int(value), _MOST)

@@ -35,6 +35,10 @@ class ChaidFit(ChaidModel, Drawable):
         The numeric predictors whose values all fell in one bin.
     insignificant_splits : tuple of int
         The nodes whose split is no longer significant once its groups have reached `min_child`.
+    steering : Steering
+        `first_variable`, `bins` and `max_compete`, as given to `chaid`.
+    risks : Risks or None
+        With `xval`, what `chaid_risk` shows.
     rounding_nodes : tuple of int
         For a fit from `scan`, Dask or Spark: the nodes at which R's rounding might lead to another choice.
 

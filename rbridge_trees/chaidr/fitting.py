@@ -13,6 +13,7 @@ from ..rlang.formulas.deparse import quote_name
 from ..rlang.formulas.model_frame import model_frame
 from .cautions import cautions
 from .control import ChaidControl, ChaidSettings, settle_control
+from .crossval import draw_folds, with_risks
 from .fit import ChaidFit
 from .problem import Problem, prepare
 from .records import Method
@@ -30,6 +31,11 @@ def chaid(
     y_scores: ArrayLike | Mapping[Any, float] | None = None,
     *,
     n_jobs: int | None = None,
+    first_variable: str | None = None,
+    bins: Mapping[str, ArrayLike] | None = None,
+    max_compete: int = 0,
+    xval: int | str | ArrayLike = 0,
+    seed: int | None = None,
     **settings: Unpack[ChaidSettings],
 ) -> ChaidFit:
     """Grow the CHAID tree that R's `chaidr::chaid` grows.
@@ -57,6 +63,16 @@ def chaid(
         A score for each declared level of an ordered response; by default 1, 2, 3 and so on.
     n_jobs : int, optional
         Threads to use; by default, every core. The tree does not depend on it.
+    first_variable : str, optional
+        Split the root on this predictor, whatever its p. chaidr lacks this argument, and the next four.
+    bins : dict, optional
+        For a numeric predictor, by name: its own `n_bins`, or a list of breaks. Bins are closed on the right.
+    max_compete : int
+        How many runner-up predictors each node keeps, for `chaid_competitors` and `summary`.
+    xval : int, array or str
+        Cross-validation folds for `chaid_risk` and `summary`, or each row's fold, or a column's name.
+    seed : int, optional
+        For the folds, as `set.seed` in R.
     **settings
         Arguments of `chaid_control`, in place of `control`.
 
@@ -75,10 +91,14 @@ def chaid(
     (8, 'bill_len')
     """
     control, per_row = settle_control(control, settings), {"weights": weights, "freq": freq}
-    problem = prepare(model_frame(formula, data, per_row=per_row), method, costs, y_scores, n_jobs)
+    steering = {"first_variable": first_variable, "bins": bins, "max_compete": max_compete}
+    frame = model_frame(formula, data, per_row=per_row)
+    problem = prepare(frame, method, costs, y_scores, n_jobs, **steering)
+    folds = draw_folds(problem, data, xval, seed)
     # chaidr does not look for weights and freq in the table, so a column's name needs `data$`.
     shown = {name: RCode(f"data${quote_name(of)}") for name, of in per_row.items() if isinstance(of, str)}
-    return fit_all_rows(problem, control, per_row | shown, stacklevel=3)
+    fit = fit_all_rows(problem, control, per_row | shown, stacklevel=3)
+    return fit if folds is None else with_risks(fit, problem, folds)
 
 
 def fit_all_rows(

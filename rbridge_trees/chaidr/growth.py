@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .choice import Chosen, Unfinished, choose_splits
+from .choice import Chosen, Stopped, Unfinished, choose_splits
 from .control import ChaidControl
 from .counting import SKIPPED, Slots, expected_costs
 from .passes import Descent, Passes, RowsInMemory
 from .problem import Problem
-from .records import Node, Split
+from .records import Node
 from .sample import Sample
 from .search import Counted, Search, layout_of
 
@@ -53,7 +53,9 @@ def grow_tree(sample: Sample, control: ChaidControl, rows: Passes) -> Growth:
 
     def decide(counted: Counted, nodes: Any, unfinished: Unfinished) -> list[Chosen | str]:
         """It may be asked about a node more than once, so it changes only `unfinished`."""
-        return list(choose_splits(search.candidates(counted, nodes), sample, control, unfinished))
+        forced = sample.problem.steering.first_variable if depth == 0 else None
+        candidates = search.candidates(counted, nodes, forced is not None)
+        return list(choose_splits(candidates, sample, control, unfinished, forced))
 
     while level:
         nodes, summaries = _describe(rows, _slots(level, level.stop), depth, sample.problem)
@@ -136,9 +138,12 @@ def _numbered(drafts: list[_Draft]) -> tuple[tuple[Node, ...], NDArray[np.int32]
 
     def node(at: int) -> Node:
         draft, outcome = drafts[at], drafts[at].outcome
-        ending: tuple[Split | None, Any] = (None, outcome)  # The split, and the terminal reason.
+        ending: tuple[Any, ...] = (None, outcome)  # `Node`'s fields from `split` on.
         if isinstance(outcome, Chosen):
-            ending = (outcome.as_split(tuple([ids[child] for child in draft.children])), None)
-        return Node(ids[at], ids.get(draft.parent), *draft.summary, *ending)  # type: ignore[call-arg]
+            split = outcome.as_split(tuple([ids[child] for child in draft.children]))
+            ending = (split, None, outcome.competitors)
+        elif isinstance(outcome, Stopped):
+            ending = (None, str(outcome), outcome.competitors)
+        return Node(ids[at], ids.get(draft.parent), *draft.summary, *ending)
 
     return tuple(map(node, preorder)), np.argsort(preorder).astype(np.int32)

@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 
 from ..rlang.formulas.terms import Terms
 from .control import ChaidControl
-from .records import Node, Predictor, Response
+from .records import SNIPPED, Node, Predictor, Response, Risks
+from .steering import UNSTEERED, Steering
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +46,8 @@ class ChaidModel:
     training: Training | None = None
     # The ids of the nodes where R's rounding could have chosen otherwise. Only a fit on parts has any.
     rounding_nodes: tuple[int, ...] = ()
+    steering: Steering = UNSTEERED
+    risks: Risks | None = None  # Only a cross-validated fit has them.
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "predictors", MappingProxyType(dict(self.predictors)))
@@ -60,8 +63,13 @@ class ChaidModel:
 
     @property
     def insignificant_splits(self) -> tuple[int, ...]:
-        """The ids of the nodes whose `p_final` rose above `alpha_split` when `min_child` merged groups."""
+        """The ids of the nodes whose `p_final` is above `alpha_split`: after `min_child`, or by force."""
         return tuple(n.id for n in self.nodes if n.split and n.split.p_final > self.control.alpha_split)
+
+    @property
+    def is_snipped(self) -> bool:
+        """Whether `snip_chaid` cut a branch off."""
+        return any(node.terminal_reason == SNIPPED for node in self.nodes)
 
     def training_rows(self, wanted: str) -> Training:
         """The training rows' record, or an error that says that `wanted` needs it."""

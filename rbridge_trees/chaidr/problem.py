@@ -19,6 +19,7 @@ from ..rlang.formulas.model_frame import ModelFrame
 from ..runtime.arguments import match_arg
 from ..runtime.threads import thread_count
 from .records import Method, Response
+from .steering import UNSTEERED, Steering, checked_steering
 
 # Past these, sums of squares could overflow.
 _LARGEST_RESPONSE = 1e100
@@ -37,6 +38,7 @@ class Problem:
     costs: NDArray[np.float64] | None  # costs[true, predicted], over the levels of `y`.
     method: Method
     threads: int
+    steering: Steering = UNSTEERED
 
     @cached_property
     def response(self) -> Response:
@@ -68,6 +70,7 @@ def prepare(
     costs: Any = None,
     y_scores: Any = None,
     n_jobs: int | None = None,
+    **steering: Any,
 ) -> Problem:
     """Check a model frame, whose `per_row` may hold `weights` and `freq`. The rest is as for `chaid`."""
     chosen = cast(Method, match_arg("method", method, ("chaid", "exhaustive")))
@@ -90,7 +93,8 @@ def prepare(
             f"y_scores needs an ordered response, but {name!r} holds {DESCRIPTIONS[declared.kind]}."
         )
     costs = None if costs is None else _checked_costs(costs, name, y)
-    return Problem(frame, usable, y, scores, costs, chosen, thread_count(n_jobs))
+    steered = checked_steering(frame.terms.predictors, **steering)
+    return Problem(frame, usable, y, scores, costs, chosen, thread_count(n_jobs), steered)
 
 
 def own_per_row(frame: ModelFrame) -> dict[str, NDArray[np.float64]]:

@@ -9,6 +9,7 @@ from ..rlang.text.formats import format_number, format_numbers
 
 Method = Literal["chaid", "exhaustive"]
 TERMINAL_REASONS = ("pure", "max_depth", "min_parent", "no_predictor", "not_significant", "min_child")
+SNIPPED = "snipped"  # The one terminal reason that chaidr lacks.
 MISSING_LABEL = "<NA>"
 LABEL_DIGITS = 4  # Significant digits of a bin's ends.
 
@@ -77,6 +78,18 @@ class Split:
 
 
 @dataclass(frozen=True, slots=True)
+class Competitor:
+    """A predictor that lost in a node, with the test on which it was judged: that is before `min_child`."""
+
+    var: str
+    n_groups: int  # After merging. The other fields are as in `Split`.
+    statistic: float
+    p_unadj: float
+    B: float
+    p_adj: float
+
+
+@dataclass(frozen=True, slots=True)
 class Node:
     """A leaf has a `terminal_reason`, and any other node a `split`."""
 
@@ -89,4 +102,20 @@ class Node:
     dist: tuple[float, ...]  # Each class's part of W, or the mean and the standard deviation.
     prediction: str | float  # A class as R spells it, or the mean.
     split: Split | None = None
-    terminal_reason: str | None = None  # For a leaf, one of TERMINAL_REASONS.
+    terminal_reason: str | None = None  # For a leaf, one of TERMINAL_REASONS, or SNIPPED.
+    competitors: tuple[Competitor, ...] = ()  # Best first, and at most `max_compete`.
+
+
+@dataclass(frozen=True, slots=True)
+class Risk:
+    """A mean loss: the error rate, the expected cost, or the mean squared error."""
+
+    estimate: float
+    std_err: float
+
+
+@dataclass(frozen=True, slots=True)
+class Risks:
+    resubstitution: Risk  # On the training rows.
+    cross_validation: Risk
+    folds: int

@@ -38,7 +38,8 @@ def take_sample(problem: Problem, n_bins: int) -> Sample:
         vector = as_factor(vector) if vector.kind == "logical" else vector
         # Text keeps the levels of dropped rows, as it would had it been made a factor for R.
         vector = replace(vector, values=problem.used(vector.values))
-        column = code_predictor(variable.name, vector, mass if len(mass) else None, n_bins)
+        bins = problem.steering.bins_of(variable.name, n_bins)
+        column = code_predictor(variable.name, vector, mass if len(mass) else None, bins)
         return _with_levels(variable, vector), column
 
     threads = problem.threads if len(y) * len(frame.predictors) > _WORTH_THREADS else 0

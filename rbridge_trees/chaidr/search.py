@@ -69,8 +69,9 @@ class Search:
         resplits = 1000 if control.resplit else 1
         self._steps_per_node = sum(size**2 for size in sizes) * width * _STEPS_PER_CELL * rounds * resplits
 
-    def candidates(self, counted: Counted, nodes: Any) -> Candidates:
-        """Each predictor's candidates, in at most `most_nodes` nodes."""
+    def candidates(self, counted: Counted, nodes: Any, forced: bool = False) -> Candidates:
+        """Each predictor's candidates, in at most `most_nodes` nodes. If `forced`, any p may split."""
+        rules = self._rules._replace(alpha_split=1.0) if forced else self._rules
         tests = np.zeros((len(self._columns), len(nodes), 2), CANDIDATE)
         places = [np.empty((len(nodes), ncat), np.int16) for ncat in self._ncats]
 
@@ -78,7 +79,7 @@ class Search:
             predictor, grouping = self._columns[i].predictor, self._groupings[i]
             room, floats = len(grouping.table), predictor.float_code is not None
             pairs = new_pairs(room, predictor.ptype == "ordinal")  # Too large to keep for every predictor.
-            merge_categories(self._rules, grouping, pairs, nodes, *counted[i], floats, tests[i], places[i])
+            merge_categories(rules, grouping, pairs, nodes, *counted[i], floats, tests[i], places[i])
 
         threads = self._threads if len(nodes) * self._steps_per_node > WORTH_THREADS else 0
         map_on_threads(merge, self._slowest_first, threads, label="Merging categories", cancel=self._cancel)

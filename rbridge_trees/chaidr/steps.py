@@ -36,6 +36,7 @@ def assemble(growth: Growth, call: str = "") -> ChaidFit:
         n=len(index),
         n_dropped=problem.frame.n_rows - len(index),
         call=call,
+        steering=problem.steering,
         training=Training(index, growth.where),
         rounding_nodes=growth.rounding_nodes,
     )

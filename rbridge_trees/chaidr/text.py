@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterator
 
 from ..rlang.arithmetic.sums import extended_sum
-from ..rlang.text.formats import Text, format_g, format_number, r_round
-from .labels import group_label
+from ..rlang.text.formats import Text, as_character, format_g, format_number, r_round
+from .labels import date_label, group_label
 from .model import ChaidModel
-from .records import Node, Split
+from .records import Competitor, Node, Split
 
 STATISTIC_NAMES = {"factor": "chi2", "ordinal": "H2", "numeric": "F"}
 _RESPONSE_TYPES = {"factor": "categorical", "ordinal": "ordinal categorical", "numeric": "continuous"}
@@ -27,6 +28,7 @@ def format_tree(fit: ChaidModel) -> str:
         line = f"{'  ' * node.depth}[{node.id}] {conditions[node.id]}: {_outcome(fit, node)}, n={node.Nf:.0f}"
         if split := node.split:
             line += f" | split: {split.var} {_test(fit, split)}"
+            line += " [forced]" * (node.id == 1 and fit.steering.first_variable is not None)
             predictor, kind = fit.predictors[split.var], fit.terms.predictors[split.var_index - 1].kind
             for child, group in zip(split.children, split.groups, strict=True):
                 conditions[child] = f"{split.var} in {{{group_label(predictor, group, kind)}}}"
@@ -57,14 +59,49 @@ def summary(fit: ChaidModel) -> Text:
         format_tree(fit),
         "",
         "Settings: " + ", ".join(f"{name}={value}" for name, value in settings.items()),
+        *_steering_lines(fit),
         "",
         f"Risk estimate (training data): {format_number(r_round(risk(fit), 4))} {measure}",
+        *risk_lines(fit),
         "",
         f"Terminal nodes: {reasons.total()} ",
         "Stopping reasons:",
         *(f"  {reason}: {count}" for reason, count in sorted(reasons.items())),
+        *competitor_lines(fit),
     ]
     return Text("\n".join(lines))
+
+
+def _steering_lines(fit: ChaidModel) -> Iterator[str]:
+    if fit.steering.first_variable is not None:
+        yield f"Forced first variable: {fit.steering.first_variable}"
+    kinds = {variable.name: variable.kind for variable in fit.terms.predictors}
+    for name, bins in fit.steering.bins:
+        if isinstance(bins, int):
+            yield f"Bins of {name}: {bins}"
+        else:
+            breaks = (date_label(kinds[name], value) or as_character(value) for value in bins)
+            yield f"Breaks of {name}: {', '.join(breaks)}"
+
+
+def risk_lines(fit: ChaidModel) -> Iterator[str]:
+    """A cross-validated fit's two risks, after a blank line."""
+    if risks := fit.risks:
+        by_class = "misclassification rate" if fit.costs is None else "expected misclassification cost"
+        yield from ("", f"Risk ({by_class if fit.response.levels else 'mean squared error'}):")
+        names = ("resubstitution", f"cross-validation, {risks.folds} folds")
+        for name, found in zip(names, (risks.resubstitution, risks.cross_validation), strict=True):
+            yield f"  {name}: {format_g(found.estimate, 4)} (std. error {format_g(found.std_err, 3)})"
+
+
+def competitor_lines(fit: ChaidModel) -> Iterator[str]:
+    """Each node's runners-up, if any has some, after a blank line."""
+    if nodes := [node for node in fit.nodes if node.competitors]:
+        yield from ("", "Runner-up predictors:")
+    for node in nodes:
+        outcome = f"split: {node.split.var} {_test(fit, node.split)}" if node.split else node.terminal_reason
+        yield f"  [{node.id}] {outcome}"
+        yield from (f"    {one.var} {_figures(fit, one)}, {one.n_groups} groups" for one in node.competitors)
 
 
 def risk(fit: ChaidModel) -> float:
@@ -90,9 +127,13 @@ def _outcome(fit: ChaidModel, node: Node) -> str:
     return f"{node.prediction} ({100 * share:.1f}%)"
 
 
+def _figures(fit: ChaidModel, test: Split | Competitor) -> str:
+    statistic = f"{STATISTIC_NAMES[fit.response.type]}={format_g(test.statistic, 4)}"
+    return f"(adj.p={format_g(test.p_adj, 3)}, {statistic}, B={format_g(test.B, 6)})"
+
+
 def _test(fit: ChaidModel, split: Split) -> str:
-    statistic = f"{STATISTIC_NAMES[fit.response.type]}={format_g(split.statistic, 4)}"
-    text = f"(adj.p={format_g(split.p_adj, 3)}, {statistic}, B={format_g(split.B, 6)})"
+    text = _figures(fit, split)
     if fit.control.adjust_across == "none":
         return text
     return f"{text} [{fit.control.adjust_across}: final.p={format_g(split.p_final, 3)}, m={split.n_family}]"

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..runtime.atomic import atomic_path
 from . import data_options, model_options
-from .parsing import number_or_text
+from .parsing import number_or_text, numbers
 from .paths import check_output, file_path
 
 if TYPE_CHECKING:
@@ -30,6 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("formula", metavar="FORMULA", help='an R formula in quotes, such as "y ~ . - id"')
     add = parser.add_argument_group("results").add_argument
     add("--prune", type=_cp, metavar="CP|min|1se", help="at a cp, at least xerror, or within one xstd of it")
+    add("--snip", type=numbers, metavar="NODE,NODE", help="make leaves of the nodes with these numbers")
     add("--summary", action="store_true", help="print R's summary instead")
     add("--save", type=file_path, metavar="MODEL.json", help="keep the model, for predict and export")
     add("--plot", type=file_path, metavar="FILE", help=f"draw the tree: {', '.join(_PICTURES)}")
@@ -48,6 +49,8 @@ def run(args: argparse.Namespace) -> int:
     fit = grow(args.formula, data, **model_options.model_arguments(args, data))
     if args.prune is not None:
         fit = fit.prune(rbridge_trees.best_cp(fit, args.prune) if args.prune in _CP_RULES else args.prune)
+    if args.snip:
+        fit = getattr(rbridge_trees, f"snip_{args.engine}")(fit, args.snip)
 
     # Files come first: whatever reads the text may stop early, as `head` does.
     if args.save:
@@ -55,8 +58,8 @@ def run(args: argparse.Namespace) -> int:
     if args.plot:
         _draw(fit, args.plot, args.plot_depth, data.attrs.get("labels", {}))
     print(fit.summary() if args.summary else fit)
-    if args.engine == "rpart" and not args.summary:
-        _print_cp_tables(fit)
+    if not args.summary:
+        (_print_cp_tables if args.engine == "rpart" else _print_chaid_checks)(fit)
     return 0
 
 
@@ -70,9 +73,11 @@ def _check(args: argparse.Namespace) -> None:
     """Mistakes that should not wait for a long fit to end."""
     model_options.check_engine(args)
     if args.prune is not None and args.engine != "rpart":
-        raise ValueError("--prune is for rpart. A chaid tree is limited by --max-depth and --alpha-split.")
+        raise ValueError("--prune is for rpart. A chaid tree is limited by --max-depth, or cut by --snip.")
     if args.prune in _CP_RULES and args.xval == 0:
         raise ValueError(f"--prune {args.prune} needs cross-validation. Leave out --xval 0, or give a cp.")
+    if args.snip and args.xval and args.engine == "chaid":
+        raise ValueError("--xval measures the whole tree, not the one that --snip leaves. Give only one.")
     if args.plot and args.plot.suffix.lower() not in _PICTURES:
         raise ValueError(f"--plot {args.plot} must end in one of {', '.join(_PICTURES)}.")
     if args.save and args.save.suffix.lower() not in (".json", ""):
@@ -88,6 +93,13 @@ def _print_cp_tables(fit: RpartFit) -> None:
     if fit.corrected_xerror is not None:
         print("\ncorrected_cptable, where R's xerror is wrong:")
         print(*cp_table_lines(fit.corrected_cptable.to_numpy(float), digits=5), sep="\n")
+
+
+def _print_chaid_checks(fit: Any) -> None:
+    from ..chaidr.text import competitor_lines, risk_lines
+
+    for line in (*risk_lines(fit), *competitor_lines(fit)):
+        print(line)
 
 
 def _draw(fit: Any, file: Path, max_depth: int | None, labels: dict[str, str]) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from .parsing import flag, matrix, number, number_or_text, numbers
@@ -15,6 +16,16 @@ def _na_action(text: str) -> str:
     return text if text.startswith("na") else f"na_{text}"
 
 
+def _named(parse: Callable[[str], Any]) -> Callable[[str], tuple[str, Any]]:
+    def parse_named(text: str) -> tuple[str, Any]:
+        name, _, value = text.rpartition("=")
+        if not name:
+            raise argparse.ArgumentTypeError(f"{text!r} must start with a predictor's name and =")
+        return name, parse(value)
+
+    return parse_named
+
+
 # R's name for each argument: the parser of its value (None for a switch), its placeholder and its help.
 _ENGINE_OPTIONS: dict[str, dict[str, tuple[Any, str, str]]] = {
     "rpart": {
@@ -22,7 +33,6 @@ _ENGINE_OPTIONS: dict[str, dict[str, tuple[Any, str, str]]] = {
         "minbucket": (number, "N", "fewest rows in a leaf (minsplit / 3)"),
         "cp": (number, "X", "keep a split only if it lowers the risk by this share (0.01)"),
         "maxdepth": (number, "N", "greatest depth, the root's being 0 (30)"),
-        "xval": (number_or_text, "N|COLUMN", "cross-validation folds, or each row's fold (10)"),
         "maxcompete": (number, "N", "runner-up splits to report (4)"),
         "maxsurrogate": (number, "N", "surrogate splits to keep (5)"),
         "usesurrogate": (
@@ -63,11 +73,22 @@ _ENGINE_OPTIONS: dict[str, dict[str, tuple[Any, str, str]]] = {
         "freq": (str, "COLUMN", "how many cases each row stands for"),
         "costs": (matrix, '"0,1;5,0"', "misclassification costs: a row for each true class"),
         "y_scores": (numbers, "S,S", "scores for the levels of an ordered response"),
+        "first_variable": (str, "NAME", "split the root on this predictor, whatever its p"),
+        "bins": (_named(number), "NAME=N", "one predictor's own number of bins; may be repeated"),
+        "breaks": (_named(numbers), "NAME=X,X", "where to cut one predictor; may be repeated"),
+        "max_compete": (number, "N", "runner-up predictors to report for each node (0)"),
     },
 }
 # The options that go into rpart's `parms`, with their names there.
 _PARMS = {"split": "split", "prior": "prior", "loss": "loss", "shrink": "shrink", "rate_error": "method"}
-_TWINS = {"maxdepth": "max_depth", "minsplit": "min_parent", "minbucket": "min_child", "loss": "costs"}
+_TWINS = {
+    "maxdepth": "max_depth",
+    "minsplit": "min_parent",
+    "minbucket": "min_child",
+    "loss": "costs",
+    "maxcompete": "max_compete",
+}
+_REPEATED = ("bins", "breaks")
 
 
 def add_model_options(parser: argparse.ArgumentParser) -> None:
@@ -75,6 +96,12 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
     add("--engine", choices=list(_ENGINE_OPTIONS), default="rpart", help="(default: rpart)")
     add("--method", metavar="NAME", help="rpart: class, anova, poisson or exp; chaid: chaid or exhaustive")
     add("--seed", type=int, metavar="N", help="as set.seed(N) in R: fixes the cross-validation folds")
+    add(
+        "--xval",
+        type=number_or_text,
+        metavar="N|COLUMN",
+        help="folds, or each row's (rpart: 10; chaid: 0)",
+    )
     add("--weights", metavar="COLUMN", help="case weights; as in R, write '. - COLUMN' not to split on them")
     add("--jobs", dest="n_jobs", type=int, metavar="N", help="threads (default: every core)")
     for engine, options in _ENGINE_OPTIONS.items():
@@ -83,7 +110,8 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
             if parse is None:
                 add(flag(name), action=argparse.BooleanOptionalAction, help=purpose)
             else:
-                add(flag(name), type=parse, metavar=placeholder, help=purpose)
+                action = "append" if name in _REPEATED else "store"
+                add(flag(name), action=action, type=parse, metavar=placeholder, help=purpose)
 
 
 def check_engine(args: argparse.Namespace) -> None:
@@ -103,11 +131,14 @@ def columns_named(args: argparse.Namespace) -> list[str]:
 
 def model_arguments(args: argparse.Namespace, data: pd.DataFrame) -> dict[str, Any]:
     """What the options ask for, as keyword arguments for `rpart` or `chaid`. Defaults are left to them."""
-    names = ["method", "weights", "n_jobs", *_ENGINE_OPTIONS[args.engine]]
-    names += ["seed"] if args.engine == "rpart" else []  # chaid draws no random numbers.
+    names = ["method", "weights", "n_jobs", "seed", "xval", *_ENGINE_OPTIONS[args.engine]]
     given = {name: getattr(args, name) for name in names if getattr(args, name) is not None}
     if parms := {key: given.pop(name) for name, key in _PARMS.items() if name in given}:
         given["parms"] = parms
+    if bins := [pair for name in _REPEATED for pair in given.pop(name, ())]:
+        given["bins"] = dict(bins)
+        if len(given["bins"]) < len(bins):
+            raise ValueError("--bins and --breaks may name each predictor only once.")
     if isinstance(args.xval, str):
         rows = data if args.subset is None else data[data[args.subset].ne(False).fillna(True)]
         given["xval"] = rows[args.xval].to_numpy()

@@ -36,6 +36,9 @@ class _Chaid(TreeEstimator):
     bonferroni: bool = True
     adjust_across: Adjustment = "none"
     exhaustive_adjust: Literal["spss", "biggs"] = "spss"
+    first_variable: str | int | None = None
+    bins: Mapping[Any, ArrayLike] | None = None
+    max_compete: int = 0
     categorical_features: Categories = "from_dtype"
     n_jobs: int | None = None
 
@@ -68,8 +71,24 @@ class _Chaid(TreeEstimator):
         if (costs := given.get("costs")) is not None:
             order = np.argsort(sorted_codes(frame.response[0]))
             costs = square_matrix("costs", costs, frame.response[0])[np.ix_(order, order)]
-        problem = prepare(frame, self.method, costs, given.get("y_scores"), self.n_jobs)
+        problem = prepare(
+            frame, self.method, costs, given.get("y_scores"), self.n_jobs, **self._steering(frame)
+        )
         return fit_all_rows(problem, control, frame.per_row, stacklevel=5)
+
+    def _steering(self, frame: ModelFrame) -> dict[str, Any]:
+        """`chaid`'s arguments, with a feature's name in place of its position."""
+        names = [variable.name for variable in frame.terms.predictors]
+
+        def named(feature: Any) -> Any:
+            if not isinstance(feature, int | np.integer):
+                return feature
+            if not 0 <= feature < len(names):
+                raise ValueError(f"X has no feature {feature}: positions run from 0 to {len(names) - 1}.")
+            return names[feature]
+
+        bins = {named(k): of for k, of in self.bins.items()} if isinstance(self.bins, Mapping) else self.bins
+        return {"first_variable": named(self.first_variable), "bins": bins, "max_compete": self.max_compete}
 
     def _route(self, table: Table) -> NDArray[np.int32]:
         return node_positions(self.fit_, table)[1]
@@ -83,6 +102,8 @@ class ChaidClassifier(_Chaid, Classifier):
     ----------
     method, y_scores, n_jobs
         As in `chaid`.
+    first_variable, bins, max_compete
+        As in `chaid`. A feature goes by its name or its position.
     max_depth, min_parent, min_child, alpha_merge, alpha_split, stat and the like
         As in `chaid_control`.
     max_rounds : int, default 100

@@ -14,7 +14,7 @@ import numpy as np
 from ..cart.fit import RpartFit
 from ..cart.records import NO_CHILD
 from ..chaidr.fit import ChaidFit
-from ..chaidr.records import TERMINAL_REASONS, Node, Predictor, Split
+from ..chaidr.records import SNIPPED, TERMINAL_REASONS, Node, Predictor, Split
 from ..rlang.columns.vectors import Kind
 from ..rlang.formulas.parser import parse_expression
 from ..rlang.formulas.terms import Spacing, Terms, Variable
@@ -171,6 +171,7 @@ def _check_chaid(fit: ChaidFit) -> None:
     for variable, predictor in zip(fit.terms.predictors, fit.predictors.values(), strict=True):
         _check_predictor(variable, predictor)
     _check_chaid_order(fit.nodes)
+    _check_steering(fit)
     require(fit.n == fit.nodes[0].n, "its rows are miscounted")
     classes, predictors = set(response.levels or ()), list(fit.predictors.values())
     for node in fit.nodes:
@@ -179,6 +180,15 @@ def _check_chaid(fit: ChaidFit) -> None:
             _check_chaid_split(node.id, node.split, predictors, is_numeric=not size)
             rows = sum(fit.nodes[child - 1].n for child in node.split.children)
             require(rows == node.n, f"the rows of node {node.id} and of its children differ")
+
+
+def _check_steering(fit: ChaidFit) -> None:
+    forced, split = fit.steering.first_variable, fit.nodes[0].split
+    others = [other for node in fit.nodes for other in node.competitors]
+    named = {*dict(fit.steering.bins), *(other.var for other in others), forced}
+    require(named <= {*fit.predictors, None}, "it steers or ranks a predictor that it lacks")
+    require(split is None or forced in (None, split.var), "its root does not split on its first_variable")
+    require(all(0 <= p <= 1 for one in others for p in (one.p_unadj, one.p_adj)), "a competitor is not valid")
 
 
 def _check_predictor(variable: Variable, predictor: Predictor) -> None:
@@ -218,7 +228,7 @@ def _check_chaid_node(node: Node, classes: set[str]) -> None:
     problem = f"the prediction and distribution of node {node.id} do not agree with its response"
     require(is_valid, problem)
     expect(agrees, problem)
-    reasons = (None,) if node.split else TERMINAL_REASONS
+    reasons = (None,) if node.split else (*TERMINAL_REASONS, SNIPPED)
     require(node.terminal_reason in reasons, f"node {node.id} has a wrong reason for stopping")
 
 

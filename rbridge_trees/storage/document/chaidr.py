@@ -29,6 +29,9 @@ def chaid_entries(fit: ChaidFit, writer: Writer) -> dict[str, Any]:
             costs=fit.costs,
             codes=codes,
             nodes=fit.nodes,
+            steering=fit.steering,
+            risks=fit.risks,
+            snipped=fit.is_snipped,
         )
     )
     for node in entries["nodes"]:
@@ -68,5 +71,7 @@ def read_chaid(document: dict[str, Any], terms: Terms, **shared: Any) -> ChaidFi
         nodes=saved.nodes,
         costs=saved.costs,
         n=saved.nodes[0].n,
+        steering=saved.steering,
+        risks=saved.risks,
         **shared,
     )

@@ -14,7 +14,8 @@ from msgspec import Meta, Struct, field
 
 from ...cart.control import RpartControl
 from ...chaidr.control import ChaidControl
-from ...chaidr.records import Node
+from ...chaidr.records import Node, Risks
+from ...chaidr.steering import UNSTEERED, Steering
 from ..errors import Damaged
 
 Record = TypeVar("Record")
@@ -131,3 +132,6 @@ class Chaid(Struct, kw_only=True):
     costs: tuple[Numbers, ...] | None = None
     codes: list[Codes]
     nodes: Annotated[tuple[Node, ...], Meta(min_length=1)]
+    steering: Steering = UNSTEERED
+    risks: Risks | None = None
+    snipped: bool = False  # It makes the file one of format 2, since format 1 has no such terminal reason.
