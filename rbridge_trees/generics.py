@@ -85,6 +85,7 @@ def predict(
         A fit from `rpart` or `chaid`.
     newdata
         A table with the predictors' columns. Without it, the training rows are predicted.
+        It may be `scan(...)`, a Dask or Spark frame, or a Polars expression such as `pl.all()`.
     type
         For rpart: "prob" (the default for classes), "class", "vector" (the default for numbers) or "matrix".
         For chaid: "response" (the default) or "prob". For both, "node" gives the node's number.
@@ -95,6 +96,9 @@ def predict(
     -------
     Series or DataFrame
         On the rows' index. Classes are categorical, and "prob" has a column for each class.
+        Other `newdata` gives a lazy result. Dask gives its own Series or DataFrame, and `scan` an iterator of
+        pandas ones. Spark gives the frame with the column `prediction` added, or `prediction_<class>` for
+        each class. Polars gives an expression for those columns, which `with_columns` takes.
 
     Examples
     --------

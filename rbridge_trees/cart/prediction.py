@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,6 +16,7 @@ from ..rlang.formulas.new_data import categorical, encode
 from ..runtime.arguments import match_arg
 from ..runtime.compiling import kernel, signed, unsigned
 from ..runtime.threads import map_on_threads, thread_count
+from ..scanning.sources import as_lazy
 from .columns import Columns, column_of, rows_by_address
 from .incomplete import action_name, rows_to_keep
 from .model import RpartModel
@@ -34,8 +37,22 @@ def predict(
         raise ValueError(
             f"type={kind!r} needs a classification tree, and this one's method is {fit.method!r}."
         )
+    if (source := as_lazy(newdata)) is not None:
+        return _lazy_predictions(fit, source, kind, na_action, n_jobs)
     predictions = _predictions(fit, kind, *node_positions(fit, newdata, na_action, n_jobs))
     return predictions if newdata is not None else fit.training_rows("").padded(predictions)
+
+
+def _lazy_predictions(fit: RpartModel, source: Any, kind: str, na_action: Any, n_jobs: int | None) -> Any:
+    from ..scanning.predicting import lazy_predictions
+
+    if action_name(na_action, "na_pass") != "na_pass":
+        raise ValueError(
+            "Lazy predictions are for every row, so they take no na_action. Filter the rows first."
+        )
+    work = partial(predict, replace(fit, training=None), kind=kind, na_action=None, n_jobs=n_jobs)
+    like = _predictions(fit, kind, pd.RangeIndex(0), np.empty(0, np.int32))
+    return lazy_predictions(source, fit.terms, work, like)
 
 
 def node_positions(

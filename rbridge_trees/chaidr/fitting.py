@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+from numbers import Real
 from typing import Any, Unpack
 
 from numpy.typing import ArrayLike
@@ -11,10 +14,12 @@ from numpy.typing import ArrayLike
 from ..rlang.formulas.calls import RCode, r_call
 from ..rlang.formulas.deparse import quote_name
 from ..rlang.formulas.model_frame import model_frame
+from ..scanning.sources import as_source
 from .cautions import cautions
 from .control import ChaidControl, ChaidSettings, settle_control
 from .crossval import draw_folds, with_risks
 from .fit import ChaidFit
+from .growth import Growth
 from .problem import Problem, prepare
 from .records import Method
 from .steps import assemble, grow
@@ -48,7 +53,7 @@ def chaid(
         An R formula, such as "Status ~ .". The response's type picks the test: chi-squared for categories,
         text or booleans, row effects for ordered categories, and F for numbers.
     data : table
-        A pandas, Polars or Arrow table.
+        A pandas, Polars or Arrow table. For rows beyond memory: `scan(...)`, or a Dask or Spark frame.
     weights : array or str, optional
         Case weights, or a column's name. They shape bins, expected counts and predictions, but not sizes.
     freq : array or str, optional
@@ -91,12 +96,21 @@ def chaid(
     (8, 'bill_len')
     """
     control, per_row = settle_control(control, settings), {"weights": weights, "freq": freq}
-    steering = {"first_variable": first_variable, "bins": bins, "max_compete": max_compete}
-    frame = model_frame(formula, data, per_row=per_row)
-    problem = prepare(frame, method, costs, y_scores, n_jobs, **steering)
-    folds = draw_folds(problem, data, xval, seed)
+    steering: dict[str, Any] = {"first_variable": first_variable, "bins": bins, "max_compete": max_compete}
+    checked = partial(prepare, method=method, costs=costs, y_scores=y_scores, n_jobs=n_jobs, **steering)
     # chaidr does not look for weights and freq in the table, so a column's name needs `data$`.
     shown = {name: RCode(f"data${quote_name(of)}") for name, of in per_row.items() if isinstance(of, str)}
+    if (source := as_source(data)) is not None:
+        from .scanned.fitting import grow_on_parts
+
+        if not isinstance(xval, Real) or xval:
+            raise ValueError(
+                "chaid's xval needs the rows in memory. On data in parts, evaluate a held-out table."
+            )
+        growth, n, n_dropped = grow_on_parts(formula, source, per_row, control, checked, n_jobs)
+        return replace(_finished(growth, shown, stacklevel=3), n=n, n_dropped=n_dropped, training=None)
+    problem = checked(model_frame(formula, data, per_row=per_row))
+    folds = draw_folds(problem, data, xval, seed)
     fit = fit_all_rows(problem, control, per_row | shown, stacklevel=3)
     return fit if folds is None else with_risks(fit, problem, folds)
 
@@ -105,7 +119,12 @@ def fit_all_rows(
     problem: Problem, control: ChaidControl, shown: Mapping[str, Any], stacklevel: int
 ) -> ChaidFit:
     """Grow, assemble and warn. `shown` has the weights and frequencies as the call is to show them."""
-    growth, method = grow(problem, None, control), None if problem.method == "chaid" else problem.method
+    return _finished(grow(problem, None, control), shown, stacklevel + 1)
+
+
+def _finished(growth: Growth, shown: Mapping[str, Any], stacklevel: int) -> ChaidFit:
+    problem = growth.sample.problem
+    method = None if problem.method == "chaid" else problem.method
     fit = assemble(growth, r_call("chaid", problem.frame.terms.formula, **shown, method=method))
     for caution in cautions(problem, fit, growth.unfinished):
         warnings.warn(caution, stacklevel=stacklevel)

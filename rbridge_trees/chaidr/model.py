@@ -19,7 +19,7 @@ from .steering import UNSTEERED, Steering
 
 @dataclass(frozen=True, eq=False)
 class Training:
-    """What a fit keeps of the rows that it was grown on. A saved model has none of it."""
+    """What a fit keeps of the rows that it was grown on. A saved model, or a fit on parts, has none."""
 
     index: pd.Index
     where: NDArray[np.int32]  # The position, from 0, of the node in which each row ends.
@@ -74,5 +74,8 @@ class ChaidModel:
     def training_rows(self, wanted: str) -> Training:
         """The training rows' record, or an error that says that `wanted` needs it."""
         if self.training is None:
-            raise ValueError(f"{wanted} needs the training rows, which a saved model does not hold.")
+            raise ValueError(
+                f"{wanted} needs the training rows, which a saved model does not hold. "
+                "Nor does a fit on data in parts."
+            )
         return self.training

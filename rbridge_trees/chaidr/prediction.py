@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import warnings
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,6 +16,7 @@ from ..rlang.formulas.new_data import UNKNOWN, categorical, encode
 from ..runtime.arguments import match_arg
 from ..runtime.compiling import kernel
 from ..runtime.threads import map_on_threads, thread_count
+from ..scanning.sources import as_lazy
 from .coding import bin_values, code_type, limit_codes
 from .model import ChaidModel
 from .routing import split_routing
@@ -127,7 +130,23 @@ def predict(fit: ChaidModel, scorer: Scorer, newdata: Any, type: str) -> pd.Seri
     response = fit.terms.response
     if type == "prob" and not response.has_levels:
         raise ValueError(f'type="prob" needs a categorical response, but {response.name!r} holds numbers.')
-    index, positions = locate(fit, scorer, newdata)
+    if (source := as_lazy(newdata)) is not None:
+        from ..scanning.predicting import lazy_predictions
+
+        like = _predictions(fit, scorer, type, pd.RangeIndex(0), np.empty(0, np.int32))
+        work = partial(_predict_piece, replace(fit, training=None), type)
+        return lazy_predictions(source, fit.terms, work, like)
+    return _predictions(fit, scorer, type, *locate(fit, scorer, newdata))
+
+
+def _predict_piece(fit: ChaidModel, type: str, table: Any) -> pd.Series | pd.DataFrame:
+    return predict(fit, Scorer(fit), table, type)
+
+
+def _predictions(
+    fit: ChaidModel, scorer: Scorer, type: str, index: pd.Index, positions: NDArray[np.int32]
+) -> pd.Series | pd.DataFrame:
+    response = fit.terms.response
     if type == "node":
         return pd.Series(np.add(positions, 1, dtype=np.int64), index, name="node", copy=False)
     if type == "prob":

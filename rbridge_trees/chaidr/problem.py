@@ -74,7 +74,7 @@ def prepare(
 ) -> Problem:
     """Check a model frame, whose `per_row` may hold `weights` and `freq`. The rest is as for `chaid`."""
     chosen = cast(Method, match_arg("method", method, ("chaid", "exhaustive")))
-    _check_terms(frame)
+    check_terms(frame)
     # Kernels rely on the checks below, so these columns are copied: another thread may write to the user's.
     declared = replace(frame.response[0], values=frame.response[0].values.copy())
     frame = replace(frame, response=(declared,), per_row=own_per_row(frame))
@@ -143,7 +143,7 @@ def _response_of(frame: ModelFrame, rows: NDArray[np.intp] | None) -> Vector:
     return y.without_unused_levels() if y.has_levels else y
 
 
-def _check_terms(frame: ModelFrame) -> None:
+def check_terms(frame: ModelFrame) -> None:
     name, kind = frame.terms.response.name, frame.response[0].kind
     if frame.response_form != "single":
         raise ValueError(f"chaid takes one column as its response, not {name}.")

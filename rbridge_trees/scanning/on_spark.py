@@ -12,14 +12,13 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from typing import Any
 
-import pandas as pd
 import pyarrow as pa
 from pyspark import StorageLevel, TaskContext, cloudpickle
 from pyspark.sql.pandas.types import from_arrow_schema
 from pyspark.sql.types import StructType
 
 from ..rlang.columns.table import Table, as_table
-from .arrow import plain, regrouped
+from .arrow import plain, plain_table, regrouped
 from .packing import packed, unpacked
 from .parts import (
     Add,
@@ -41,14 +40,16 @@ _ROWS = "part long, failed boolean, bytes binary"
 
 
 class SparkSource(Source):
+    adds_columns = True
+
     def __init__(self, frame: Any) -> None:
         self._frame, self.names = frame, tuple(frame.columns)
 
     def map(self, columns: Iterable[str] | Columns, work: Callable[[Table], Any], like: Any) -> Any:
-        new = from_arrow_schema(_as_arrow(like).schema)
+        new = from_arrow_schema(plain_table(like).schema)
         if taken := [name for name in new.names if name in self.names]:
             raise ValueError(f"The data already has a column {taken[0]!r}. Rename or drop it.")
-        task = partial(_map_part, work, list(self.wanted(columns)), _as_arrow(like).schema)
+        task = partial(_map_part, work, list(self.wanted(columns)), plain_table(like).schema)
         return self._frame.mapInArrow(task, StructType([*self._frame.schema, *new]))
 
     def over_parts(
@@ -134,15 +135,7 @@ def _work_on_kept(work: KeptWork, part: Part, batches: Batches) -> Iterator[byte
     yield cloudpickle.dumps(work(part, pieces()))
 
 
-def _as_arrow(values: Any) -> pa.Table:
-    """Spark has no categories, so they become their values."""
-    table = pa.Table.from_pandas(pd.DataFrame(values).rename(columns=str), preserve_index=False)
-    types = [each.value_type if pa.types.is_dictionary(each) else each for each in table.schema.types]
-    types = [pa.string() if each == pa.large_string() else each for each in types]
-    return table.cast(pa.schema(zip(table.column_names, types, strict=True)))
-
-
 def _map_part(work: Callable[[Table], Any], columns: list[str], new: pa.Schema, batches: Batches) -> Batches:
     for cells in regrouped(batches, 1 << 16):
-        values = _as_arrow(work(_table(cells.select(columns)))).cast(new)
+        values = plain_table(work(_table(cells.select(columns)))).cast(new)
         yield from pa.table([*cells.columns, *values.columns], [*cells.column_names, *new.names]).to_batches()

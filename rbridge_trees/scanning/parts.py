@@ -50,6 +50,7 @@ class Source(ABC):
 
     names: tuple[str, ...]
     sorted_factors: frozenset[str] = frozenset()  # Categories that declare no levels, so R sorts them.
+    adds_columns = False  # Whether `map` gives the table with new columns.
 
     def total(
         self,

@@ -26,3 +26,11 @@ def as_source(data: Any) -> Source | None:
 
         return SparkSource(data.to_spark() if kind.__module__.startswith("pyspark.pandas") else data)
     return None
+
+
+def as_lazy(data: Any) -> Any:
+    """The source behind a table in parts, or a Polars expression itself. None for anything else."""
+    kind = type(data)
+    if kind.__module__.startswith("polars."):
+        return data if any(base.__name__ == "Expr" for base in kind.__mro__) else None
+    return as_source(data)

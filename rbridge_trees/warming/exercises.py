@@ -15,6 +15,7 @@ import rbridge_trees as rt
 
 from ..cart.gains import division_gains, group_sums
 from ..cart.problem import prepare
+from ..chaidr.scanned.sums import sums_by_group
 from ..chaidr.tails import log_far_tail
 from ..files.decimals import plain_decimals
 from ..rlang.columns.hashing import number_texts
@@ -108,6 +109,7 @@ def _the_rest() -> None:
     plain_decimals(pa.array(["1.5"]))
     number_texts(pa.array(["a"]))
     log_far_tail(2000.0, 1.0, 0.0)
+    sums_by_group(np.zeros(1, np.intp), np.ones((1, 1)), 1)
     fit = rt.chaid("two ~ distinct + wide", table, costs=[[0, 1], [2, 0]], n_bins=300)
     rt.explain(fit, table)
 
