@@ -58,6 +58,11 @@ class ColumnReader:
                 return pd.Series(pd.Series(values).values[codes], copy=False)
         return self._column(cells.combine_chunks()).copy()  # Arrow's memory is read-only.
 
+    def reconsider_text(self) -> None:
+        """If the cells so far were taken for text, let the next batch show its own type."""
+        if self.wanted.kind is None and self._kind == "character":
+            self._kind = None
+
     def _column(self, cells: pa.Array, codes: pa.Array | None = None) -> Any:
         """With `codes`, the cells are the distinct ones, and these say which of them each row has."""
         if self._coding is not None:

@@ -53,6 +53,10 @@ class Converter:
                 raise ValueError(f"{self.source.name}, {place}, column {name!r}: {result}")
         return pd.DataFrame(values, pd.RangeIndex(len(cells)), copy=False)
 
+    def reconsider_text(self) -> None:
+        for reader in self._readers:
+            reader.reconsider_text()
+
     def typing_every_column(self) -> Callable[[pa.RecordBatch], list[pa.Array]]:
         """A function that gives every batch the same types, which a first pass over the file finds.
 

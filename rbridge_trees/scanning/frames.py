@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 import zlib
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
@@ -22,7 +23,7 @@ from ..rlang.formulas.formula import columns_read, expand_formula
 from ..rlang.formulas.model_frame import ModelFrame, model_frame, subset_argument
 from ..rlang.formulas.syntax import Name
 from ..rlang.formulas.terms import Terms, Variable
-from .examples import Examples, examples_of
+from .examples import Examples, examples_of, levels_among, refuse_many_levels
 from .merging import conformed, joined
 from .parts import Add, Columns, Part, Result, Source, added, changed, naming
 from .parts import Arrays as Arrays
@@ -90,11 +91,20 @@ class _Piece(NamedTuple):
 
 @dataclass
 class _Findings:
+    """What the survey saw of some pieces in a row."""
+
     pieces: dict[Part, list[_Piece]]
     examples: list[Examples]
     facts: set[Hashable]  # All that the examples show.
-    kinds: tuple[str, ...] | None  # Of the columns. None if the summary must wait until they are settled.
+    n_levels: Counter[str]  # By term.
+    types: Hashable  # Of the columns. None if the summary must wait until they are settled.
     summary: Any
+
+    @classmethod
+    def of(
+        cls, pieces: dict[Part, list[_Piece]], shown: Examples, types: Hashable, summary: Any
+    ) -> _Findings:
+        return cls(pieces, [shown], set(shown.facts), Counter(levels_among(shown.facts)), types, summary)
 
 
 @dataclass(frozen=True)
@@ -146,16 +156,18 @@ def survey(
     A piece's frame has its own levels, and is never empty.
     """
     reading = _plan(formula, source, per_row, subset, select)
-    while True:
-        merge = partial(_merge, add)
+    merge = partial(_merge, add)
+    while True:  # A second time, if the parts turn out to differ in a column's type.
         work = partial(_survey_part, reading, summarise, merge)
         found = source.over_parts(reading.columns, work, merge, "Surveying", n_jobs)
         if found is None:
             raise ValueError("The data has no rows.")
         vectors = _joined([(each.part, each.columns) for each in found.examples], source)
         types = {name: replace(vector, values=vector.values[:0]) for name, vector in vectors.items()}
-        if found.kinds is not None:
+        if found.types is not None:
             break
+        if reading.types is not None:
+            raise changed("A part")
         reading = replace(reading, types=types)
     frame = reading.frame(reading.table(vectors), subset)
     is_selected = np.concatenate([each.is_selected for each in found.examples])
@@ -220,19 +232,22 @@ def _survey_piece(
     vectors, inside = reading.typed(read), reading.inside_terms
     # A term may read the order of a factor's levels, and other parts may add to them.
     if reading.types is None and any(vectors[name].kind in ("factor", "ordered") for name in inside):
-        shown = examples_of(part.name, vectors, [None])
-        return _Findings({}, [shown], set(shown.facts), None, None)
+        return _Findings.of({}, examples_of(part.name, vectors, []), None, None)
     table = reading.table(vectors)
     frame = reading.in_subset(table)
     selected = reading.selected(frame)
     whole = frame if reading.subset is None else reading.frame(table, None)
     shown = examples_of(part.name, vectors, [whole, frame, selected])
     seen = _Piece(_checksum(read), frame.n_rows if frame else 0, selected.n_rows if selected else 0)
-    kinds = tuple(
-        "numeric" if vector.kind == "integer" and name not in inside else vector.kind
-        for name, vector in vectors.items()
+    # R spells whole numbers by their type, so that matters to factors and inside terms.
+    types = tuple(
+        (
+            "numeric" if of.kind == "integer" and name not in inside else of.kind,
+            float in map(type, of.labels[:1]),
+        )
+        for name, of in vectors.items()
     )
-    return _Findings({part: [seen]}, [shown], set(shown.facts), kinds, selected and summarise(selected))
+    return _Findings.of({part: [seen]}, shown, types, selected and summarise(selected))
 
 
 def _merge(add: Add[Any], first: _Findings, second: _Findings) -> _Findings:
@@ -242,8 +257,10 @@ def _merge(add: Add[Any], first: _Findings, second: _Findings) -> _Findings:
         if new := {fact: row for fact, row in shown.facts.items() if fact not in first.facts}:
             first.facts.update(new)
             first.examples.append(shown.showing(new))
-    if first.kinds is None or first.kinds != second.kinds:
-        first.kinds = first.summary = None
+            first.n_levels.update(levels_among(new))
+    refuse_many_levels(first.n_levels)
+    if first.types is None or first.types != second.types:
+        first.types = first.summary = None
     else:
         first.summary = added(add, map(Result, (first.summary, second.summary))).value
     return first

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..rlang.columns.factors import positions_in
+from ..rlang.columns.factors import factor_vector, positions_in
 from ..rlang.columns.vectors import DESCRIPTIONS, LEVELLED, Vector, recode
 from ..rlang.text.collation import collation_order
 
@@ -22,9 +22,12 @@ def joined(name: str, stretches: Sequence[Stretch], sort: bool = False) -> Vecto
     for part, vector in typed:
         if _contents(vector) != _contents(first):
             raise ValueError(
-                f"Column {name!r} holds {_contents(vector)} in {part}, but {_contents(first)} in {first_part}. "
-                "Give it one type in every part. In text files, --text or --na may do that."
+                f"Column {name!r} holds {_contents(vector)} in {part}, but {_contents(first)} "
+                f"{'further up' if part == first_part else f'in {first_part}'}. Give it one type throughout. "
+                "For a text file, give the column to --text (text=), or a spelling of missing to --na (na=)."
             )
+    if sort and any(float in map(type, vector.labels[:1]) for _, vector in typed):
+        typed = [(part, _with_float_labels(vector)) for part, vector in typed]
     labels: dict[str, Any] = {}
     for _, vector in typed:
         for level, label in zip(vector.levels, vector.labels, strict=True):
@@ -50,7 +53,7 @@ def conformed(vector: Vector, like: Vector) -> Vector:
     if vector.levels == like.levels:
         return replace(like, values=vector.values)
     codes = positions_in(like.levels, vector.levels)
-    if -1 in codes:  # R spells 100000 as 1e+05 once its column has a number past 32 bits.
+    if -1 in codes:  # R spells 100000 as 1e+05 where its column holds doubles.
         by_label = positions_in(like.labels, vector.labels)
         codes = [code if code >= 0 else other for code, other in zip(codes, by_label, strict=True)]
     if -1 in codes:
@@ -66,7 +69,13 @@ def is_blank(vector: Vector) -> bool:
 
 
 def _contents(vector: Vector) -> str:
+    if vector.kind == "factor" and vector.labels and not isinstance(vector.labels[0], str):
+        return "categories that are not text"
     return "durations" if vector.is_duration else DESCRIPTIONS[vector.kind]
+
+
+def _with_float_labels(vector: Vector) -> Vector:
+    return factor_vector(vector.kind, vector.values, list(map(float, vector.labels)))
 
 
 def _one_order(name: str, stretches: Sequence[Stretch]) -> list[str]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import errno
 import mmap
+import operator
 import os
 import tempfile
 import threading
@@ -15,7 +16,6 @@ from typing import IO, Any, TypeVar
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from ..rlang.columns.reading import as_vector
 from ..rlang.columns.table import Table
@@ -47,20 +47,22 @@ class FileSource(Source):
     """Its parts are text files, or runs of a Parquet file's row groups."""
 
     def __init__(
-        self, files: Sequence[ParquetFile | TextFile], folders: pa.Table, temp_dir: Path | None
+        self,
+        files: Sequence[ParquetFile | TextFile],
+        folders: pd.DataFrame,
+        declared: Columns,
+        temp_dir: Path | None,
     ) -> None:
         """`folders` has a row for each file, with the columns that its folders' names give."""
-        self._files, self._folders, self._temp_dir = files, folders, temp_dir
+        self._files, self._temp_dir = files, temp_dir
         self._stamps = [_stamp(file.path) for file in files]
-        known = dict.fromkeys(files[0].names)
-        later = dict.fromkeys(name for file in files for name in file.names if name not in known)
-        self._from_folders = [name for name in folders.column_names if name not in known | later]
-        self.names = (*files[0].names, *later, *self._from_folders)
-        self._declared = files[0].declared
-        self.wanted(self._declared)
-        learned = [
-            name for name, of in self._declared.items() if of.kind in ("factor", "ordered") and not of.levels
-        ]
+        held = dict.fromkeys(name for file in files for name in file.names)
+        self._folders = {name: as_vector(folders[name], name) for name in folders.columns if name not in held}
+        self.names = (*held, *self._folders)
+        self.wanted(declared)
+        learned = (
+            name for name, of in declared.items() if of.kind in ("factor", "ordered") and not of.levels
+        )
         self.sorted_factors = frozenset(learned).union(*(file.sorted_factors for file in files))
 
     def map(self, columns: Iterable[str] | Columns, work: Callable[[Table], Any], like: Any) -> Iterator[Any]:
@@ -78,37 +80,27 @@ class FileSource(Source):
         self, columns: Columns, code: PartCoding, by_part: Mapping[int, Any], n_jobs: int | None
     ) -> Iterator[Kept]:
         # The file has no name, so no other user can open it, and it goes even if the process is killed.
-        with tempfile.TemporaryFile(dir=self._temp_dir) as file:
+        with _room_in(self._temp_dir), tempfile.TemporaryFile(dir=self._temp_dir) as file:
             kept = _KeptInFile(file, n_jobs)
 
             def write(part: Part, tables: Iterator[Table]) -> Result:
-                return Result(
-                    [(part, *kept.write(each)) for each in code(part, tables, by_part.get(part.number))]
-                )
+                pieces = code(part, tables, by_part.get(part.number))
+                return Result([(part, *kept.write(arrays)) for arrays in pieces])
 
-            try:
-                kept.places = self.over_parts(columns, write, list.__iadd__, "Reading", n_jobs)
-            except OSError as error:
-                if error.errno == errno.ENOSPC:
-                    folder = self._temp_dir or tempfile.gettempdir()
-                    raise OSError(
-                        errno.ENOSPC,
-                        f"{folder} has no room for the coded rows. Give scan another temp_dir, or set TMPDIR.",
-                    ) from None
-                raise
+            kept.places = self.over_parts(columns, write, operator.iadd, "Reading", n_jobs)
             yield kept
 
     def _tasks(self, columns: Columns) -> list[Task]:
-        in_files = {name: of for name, of in columns.items() if name not in self._from_folders}
-        for file in self._files:
+        in_files = {name: of for name, of in columns.items() if name not in self._folders}
+        n_rows = piece_rows(len(columns))
+        stretches = [(at, each) for at, file in enumerate(self._files) for each in file.stretches(n_rows)]
+        for file in (self._files[at] for at in dict(stretches)):
             for name in in_files:
                 if (count := file.names.count(name)) > 1:
                     raise ValueError(f"{file.path} has more than one column named {name!r}.")
                 if not count:
                     other = next(other.path for other in self._files if name in other.names)
                     raise ValueError(f"{file.path} has no column {name!r}, but {other} has.")
-        n_rows = piece_rows(len(columns))
-        stretches = [(at, each) for at, file in enumerate(self._files) for each in file.stretches(n_rows)]
         return [
             (Part(number, str(self._files[at].path)), self._tables(at, stretch, columns, in_files))
             for number, (at, stretch) in enumerate(stretches)
@@ -120,8 +112,7 @@ class FileSource(Source):
             raise changed(str(file.path))
         for n_rows, cells in file.pieces(stretch, in_files, piece_rows(len(columns))):
             for name in columns.keys() - in_files.keys():
-                value = as_vector(self._folders[name].slice(at, 1), name)
-                cells[name] = value.take(np.zeros(n_rows, np.intp))
+                cells[name] = self._folders[name].take(np.full(n_rows, at))
             yield Table(columns, pd.RangeIndex(n_rows), [cells[name] for name in columns].__getitem__)
 
 
@@ -147,6 +138,17 @@ class _KeptInFile(Kept):
 
     def _read(self, start: int, length: int) -> Iterator[Arrays]:
         yield unpacked(mmap.mmap(self._file.fileno(), length, access=mmap.ACCESS_READ, offset=start))
+
+
+@contextlib.contextmanager
+def _room_in(folder: Path | None) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno != errno.ENOSPC:
+            raise
+        problem = f"{folder or tempfile.gettempdir()} has no room for the coded rows."
+        raise OSError(errno.ENOSPC, f"{problem} Give scan another temp_dir, or set TMPDIR.") from None
 
 
 def _stamp(path: Path) -> tuple[int, int]:

@@ -7,6 +7,7 @@ since Spark would retry it in vain and then wrap it in its own type.
 from __future__ import annotations
 
 import contextlib
+import math
 import pickle
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
@@ -14,6 +15,7 @@ from typing import Any
 
 import pyarrow as pa
 from pyspark import StorageLevel, TaskContext, cloudpickle
+from pyspark.sql import functions
 from pyspark.sql.pandas.types import from_arrow_schema
 from pyspark.sql.types import StructType
 
@@ -21,6 +23,7 @@ from ..rlang.columns.table import Table, as_table
 from .arrow import plain, plain_table, regrouped
 from .packing import packed, unpacked
 from .parts import (
+    FAN_IN,
     Add,
     Columns,
     Kept,
@@ -37,6 +40,7 @@ from .progress import showing
 
 Batches = Iterator[pa.RecordBatch]
 _ROWS = "part long, failed boolean, bytes binary"
+_PARTS_ASSUMED = FAN_IN**2  # Before a read, since asking Spark for their number may itself run a shuffle.
 
 
 class SparkSource(Source):
@@ -56,7 +60,7 @@ class SparkSource(Source):
         self, columns: Columns, work: PartWork, add: Add[Any], label: str, n_jobs: int | None
     ) -> Any:
         task = partial(_task, partial(_work_on_part, work, piece_rows(len(columns))))
-        return _total(self._only(columns).mapInArrow(task, _ROWS), add, label).value
+        return _total(self._only(columns).mapInArrow(task, _ROWS), _PARTS_ASSUMED, add, label).value
 
     @contextlib.contextmanager
     def keeping(
@@ -66,9 +70,9 @@ class SparkSource(Source):
         cached = self._only(columns).mapInArrow(task, _ROWS).persist(StorageLevel.MEMORY_AND_DISK_DESER)
         try:
             with showing("Reading"):
-                for row in cached.where("failed").collect():
+                for row in sorted(cached.where("failed").collect()):
                     raise pickle.loads(row.bytes)
-            yield _KeptBySpark(cached)
+            yield _KeptBySpark(cached, max(by_part) + 1)
         finally:
             cached.unpersist(blocking=True)
 
@@ -77,19 +81,32 @@ class SparkSource(Source):
 
 
 class _KeptBySpark(Kept):
-    def __init__(self, cached: Any) -> None:
+    def __init__(self, cached: Any, n_parts: int) -> None:
         super().__init__()
-        self._cached = cached
+        self._cached, self._n_parts = cached, n_parts
 
     def over_parts(self, work: KeptWork, add: Add[Any], label: str) -> Result:
-        return _total(
-            self._cached.mapInArrow(partial(_task, partial(_work_on_kept, work)), _ROWS), add, label
-        )
+        results = self._cached.mapInArrow(partial(_task, partial(_work_on_kept, work)), _ROWS)
+        return _total(results, self._n_parts, add, label)
 
 
-def _total(results: Any, add: Add[Any], label: str) -> Result:
+def _total(results: Any, n_results: int, add: Add[Any], label: str) -> Result:
+    """The workers add runs of results, until few are left."""
+    while n_results > FAN_IN:
+        runs = results.groupBy(functions.floor(functions.col("part") / FAN_IN))
+        results, n_results = runs.applyInArrow(_adding(add, FAN_IN), _ROWS), math.ceil(n_results / FAN_IN)
     with showing(label):
         return added(add, (_opened(row.failed, row.bytes) for row in sorted(results.collect())))
+
+
+def _adding(add: Add[Any], fan_in: int) -> Callable[[pa.Table], pa.Table]:
+    def add_run(run):  # type: ignore[no-untyped-def]  # Spark would try to read the annotations.
+        rows = run.sort_by("part").to_pylist()
+        results = (_opened(row["failed"], row["bytes"]) for row in rows)
+        total = (cloudpickle.dumps(added(add, each)) for each in [results])
+        return pa.Table.from_batches(_rows(rows[0]["part"] // fan_in, total))
+
+    return add_run
 
 
 def _opened(failed: bool, contents: Any) -> Any:
@@ -100,9 +117,15 @@ def _opened(failed: bool, contents: Any) -> Any:
 
 def _task(work: Callable[[Part, Batches], Iterator[bytes]], batches: Batches) -> Batches:
     number = TaskContext.get().partitionId()
+    return _rows(number, work(Part(number, f"Partition {number}"), batches))
+
+
+def _rows(number: int, results: Iterator[bytes]) -> Batches:
     try:
-        for contents in work(Part(number, f"Partition {number}"), batches):
+        for contents in results:
             yield _row(number, False, contents)
+    except (OSError, EOFError, MemoryError):  # The worker's own trouble, which a retry may mend.
+        raise
     except Exception as error:
         yield _row(number, True, cloudpickle.dumps(error))
 

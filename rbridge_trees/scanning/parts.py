@@ -152,7 +152,7 @@ def naming(part: str) -> Iterator[None]:
 def changed(part: str) -> ValueError:
     return ValueError(
         f"{part} changed between two passes over the data. It must give the same rows in the same order "
-        "each time it is read. Write the table to Parquet files first, and leave them alone during the fit."
+        "each time. Leave files alone during a fit, and persist a frame that is sorted, shuffled or sampled."
     )
 
 

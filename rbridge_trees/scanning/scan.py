@@ -20,9 +20,10 @@ from ..files.reading import Factors, declared_types
 from ..runtime.arguments import refuse_unknown
 from .on_files import FileSource
 from .parts import Columns, Source
-from .readers import ParquetFile, TextFile
+from .readers import ParquetFile, TextFile, as_declared
 
 FilePath = str | os.PathLike[str]
+_HIDDEN = (".", "_")  # As in .part-0.crc and _SUCCESS.
 
 
 @dataclass(frozen=True)
@@ -41,11 +42,13 @@ class Scan:
 
     def source(self) -> Source:
         """The files as they are now."""
-        readers = [
-            (ParquetFile if _is_parquet(file) else TextFile)(file, self.dialect, self.declared)
-            for file in self.files
-        ]
-        return FileSource(readers, self.folders, self.temp_dir)
+        opened = [_opened(file, self.dialect, self.declared) for file in self.files]
+        readers = [reader for reader in opened if reader]
+        if not readers:
+            raise ValueError(f"The data has no rows: {self.files[0]} is empty.")
+        folders = as_declared(self.folders, "The folders' names", self.dialect, self.declared, 0)
+        folders = folders.reindex([at for at, reader in enumerate(opened) if reader])
+        return FileSource(readers, folders, self.declared, self.temp_dir)
 
 
 def scan(
@@ -108,24 +111,24 @@ def _files(path: Path) -> list[tuple[Path, Path]]:
     else:
         top = next(folder for folder in path.parents if not re.search(r"[*?[]", str(folder)))
         matches = [Path(match) for match in glob.glob(str(path), recursive=True)]
-    files: set[Path] = set()
-    for match in matches:
-        if (match / "_delta_log").exists():
-            raise ValueError(
-                f"{match} is a Delta table, whose files also hold old rows. Give it as a Spark frame."
-            )
-        files.update(
-            [match]
-            if match.is_file()
-            else (Path(at, name) for at, _, names in os.walk(match, followlinks=True) for name in names)
-        )
-    below = [file.relative_to(top) for file in files]
-    shown = [file for file in below if not any(name.startswith((".", "_")) for name in file.parts)]
+    below = {file.relative_to(top) for match in matches for file in _files_in(match)}
+    shown = [file for file in below if not any(name.startswith(_HIDDEN) for name in file.parts)]
     if not shown:
         raise FileNotFoundError(
             f"There is no file in {path}." if path.is_dir() else f"No file matches {path}."
         )
     return [(top / file, file) for file in sorted(shown, key=_natural_order)]
+
+
+def _files_in(path: Path) -> list[Path]:
+    if (path / "_delta_log").exists():
+        raise ValueError(
+            f"{path} is a Delta table, whose files also hold old rows. Give it as a Spark frame."
+        )
+    if path.is_file():
+        return [path]
+    whole = path.absolute()
+    return [path / Path(name).relative_to(whole) for name in ds.dataset(whole, pa.schema([])).files]
 
 
 def _natural_order(file: Path) -> list[Any]:
@@ -151,7 +154,10 @@ def _folder_columns(files: list[Path]) -> pa.Table:
     return pa.table(columns)
 
 
-def _is_parquet(file: Path) -> bool:
-    """Hive writes Parquet files without an ending."""
+def _opened(file: Path, dialect: Dialect, declared: Columns) -> ParquetFile | TextFile | None:
+    """None for an empty text file, which is how some programs write a part without rows."""
     with file.open("rb") as stream:
-        return file.suffix.lower() in PARQUET or stream.read(4) == b"PAR1"
+        start = stream.read(4)
+    if file.suffix.lower() in PARQUET or start == b"PAR1":  # Hive writes Parquet files without an ending.
+        return ParquetFile(file, dialect, declared)
+    return TextFile(file, dialect, declared) if start else None
