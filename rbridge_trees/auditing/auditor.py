@@ -19,18 +19,16 @@ from . import provenance
 from .agreement import agreement_facts, compare_everywhere
 from .disclosure import Disclosure
 from .engines import FitArguments, subject_for
-from .holdout import holdout_facts
+from .fragility import count_tie_with_r, find_ties, resample
+from .holdout import holdout_facts, overlap_facts, refuse_unseen_names
 from .live import fitting_in_r
-from .outcomes import model_facts
-from .overlap import overlap_facts, refuse_unseen_names
+from .model import model_facts
 from .prepared import check_covers, prepared_table, without_tables
 from .probes import probe_rows
 from .read_csv import DataFile, reading_facts
 from .report import Audit, Folder, plain, report_paths
-from .resampling import resample
 from .saved import SavedModel, open_saved, with_record
 from .subject import PER_ROW, Call, F, Facts, Reference, Subject, numbered
-from .ties import count_tie_with_r, find_ties
 from .verdict import verdict_facts
 
 FORMAT = 1
@@ -46,14 +44,14 @@ class Request:
 
     formula: str | None
     data: Any
-    engine: str | None
-    arguments: dict[str, Any]  # For the engine.
-    saved: SavedModel | None  # None to compare with live R.
-    holdout: Any
-    seed: int | None
-    positive: Any
-    show_rows: bool
     command: str  # The command or call that repeats this audit.
+    saved: SavedModel | None  # None to compare with live R.
+    seed: int | None
+    show_rows: bool
+    engine: str | None = None
+    arguments: dict[str, Any] = field(default_factory=dict)  # For the engine.
+    holdout: Any = None
+    positive: Any = None
     files: dict[str, Facts] = field(default_factory=dict)  # By role, from `provenance.file_facts`.
     notes: tuple[str, ...] = ()  # For the report, on how the data was read.
     holdout_weights: str | bool = True
@@ -134,10 +132,11 @@ def audit(
     options = {"engine": engine, "out": out, "r_model": r_model, "r_object": r_object, "holdout": holdout}
     options |= {"positive": positive, "seed": seed, "show_rows": show_rows or None}
     options["holdout_weights"] = None if holdout_weights is True else holdout_weights
-    command = provenance.python_call(formula, {**options, **fit_arguments})
+    leading = [repr(formula), "data"] if formula else ["data"]
+    command = provenance.python_call("audit", leading, {**options, **fit_arguments})
     saved = None if r_model is None else open_saved(r_model, r_object, formula)
     request = Request(
-        formula, data, engine, dict(fit_arguments), saved, holdout, seed, positive, show_rows, command
+        formula, data, command, saved, seed, show_rows, engine, dict(fit_arguments), holdout, positive
     )
     if isinstance(data, str | os.PathLike):
         file, files = DataFile(os.fspath(data)), {"data": provenance.file_facts(data)}
@@ -164,22 +163,19 @@ def run_audit(request: Request, draw: bool, subject: Subject[Any] | None = None)
     with contextlib.nullcontext() if saved else fitting_in_r(subject) as in_r:
 
         def begin(stage: str) -> None:
-            """Say on a terminal what runs, in whole lines that the engines' bars can come between."""
             if in_r and in_r.done():
                 in_r.result()  # If R has failed, there is no use in going on.
-            if sys.stderr is not None and sys.stderr.isatty():
-                place = f"[{next(stages)}/{5 if saved else 6}] {time.monotonic() - start:5.1f} s"
-                print(f"{place}  {stage}", file=sys.stderr, flush=True)
+            say(f"[{next(stages)}/{5 if saved else 6}] {time.monotonic() - start:5.1f} s  {stage}")
 
         begin("Fitting in Python" if saved else "Fitting in Python and in R")
         disclosure = Disclosure(subject, request.show_rows)
-        outcomes, evaluation = None, None
+        held_out, evaluation = None, None
         if holdout is not None:
             refuse_unseen_names(subject, holdout, disclosure)
-            outcomes, evaluation = holdout_facts(
+            held_out, evaluation = holdout_facts(
                 subject, holdout, request.positive, request.holdout_weights, disclosure
             )
-            outcomes["overlap"] = overlap_facts(subject, holdout)
+            held_out["overlap"] = overlap_facts(subject, holdout)
         begin("Looking for ties")
         fragility: Facts = {"ties": find_ties(subject, holdout, disclosure, seed)}
         begin("Resampling")
@@ -187,10 +183,11 @@ def run_audit(request: Request, draw: bool, subject: Subject[Any] | None = None)
         fragility["r_faults"] = faults = list(subject.r_faults(disclosure.tree.classes))
         fragility["cautions"] = list(subject.cautions())
         begin("Describing the model")
-        model, probes = model_facts(subject, disclosure) | subject.repeated, probe_rows(subject)
+        model = model_facts(subject, disclosure) | subject.repeated
+        probes, about_probes = probe_rows(subject)
         if pick := subject.call.pick:
             model["picked_rows"] = pick.how
-        origin = _provenance(request, subject, disclosure, holdout, outcomes or {})
+        origin = _provenance(request, subject, disclosure, holdout, held_out or {})
         figures = functools.cache(functools.partial(_figures, subject, disclosure, evaluation))
         if draw:
             figures()
@@ -200,16 +197,17 @@ def run_audit(request: Request, draw: bool, subject: Subject[Any] | None = None)
             reference = in_r.result()
 
     begin("Comparing")
-    tables = {"training rows": subject.training, "probe rows": probes.table}
+    tables = {"training rows": subject.training, "probe rows": probes}
     tables |= {} if holdout is None else {"holdout rows": holdout}
     comparison = disclosure.reasons(compare_everywhere(subject, reference.fit, tables))
     if saved:
         comparison = with_record(comparison, subject, saved.fit, saved.faults.contradictions)
     reading = reading_facts(request.data_file, subject) if request.data_file and not saved else None
-    agreement, first = agreement_facts(comparison, subject, reference.fit, probes.facts, disclosure)
+    agreement, first = agreement_facts(comparison, subject, reference.fit, about_probes, disclosure)
     verdict = verdict_facts(comparison, subject, reference, faults, first, reading, origin["notes"])
     verdict["scope"] = SCOPE
     count_tie_with_r(fragility["ties"], verdict)
+    reader = "rdata" if saved else "rpy2"
     facts = {
         "format": FORMAT,
         "formula": deparse(parse(formula)),
@@ -217,10 +215,16 @@ def run_audit(request: Request, draw: bool, subject: Subject[Any] | None = None)
         "comparison": agreement,
         "fragility": fragility,
         "model": model,
-        "holdout": outcomes,
-        "provenance": origin | provenance.software_facts(reference),
+        "holdout": held_out,
+        "provenance": origin | provenance.software_facts(reference.versions, reference.platform, reader),
     }
     return Audit(plain(facts), figures)
+
+
+def say(stage: str) -> None:
+    """Say on a terminal what runs, in whole lines that the engines' bars can come between."""
+    if sys.stderr is not None and sys.stderr.isatty():
+        print(stage, file=sys.stderr, flush=True)
 
 
 def _call_and_holdout(request: Request) -> tuple[str, Call, Table | None]:
@@ -245,9 +249,9 @@ def _figures(*of: Any) -> Facts:
 
 
 def _provenance(
-    request: Request, subject: Subject[F], disclosure: Disclosure[F], holdout: Table | None, outcomes: Facts
+    request: Request, subject: Subject[F], disclosure: Disclosure[F], holdout: Table | None, held_out: Facts
 ) -> Facts:
-    weighting = filter(None, map(outcomes.get, PER_ROW))
+    weighting = filter(None, map(held_out.get, PER_ROW))
     return {
         "files": request.files | ({"saved model": request.saved.file} if request.saved else {}),
         "saved_by": {"R": subject.call.origin.r_version, "through": subject.call.origin.wrapper},

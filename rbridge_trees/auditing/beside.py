@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import re
 from collections import defaultdict
@@ -26,8 +27,9 @@ class Beside(Generic[F]):
     """Our fit and the reference. Nodes are paired by their path from the root."""
 
     def __init__(self, subject: Subject[F], theirs: F, disclosure: Disclosure[F]) -> None:
-        self._disclosure, self._fields = disclosure, dict[tuple[str, str], str]()
+        self._disclosure = disclosure
         self._sides = [subject.side(fit, disclosure.variable) for fit in (subject.fit_as_in_r(), theirs)]
+        self._field_in_words = functools.cache(self._sides[0].field)
         ours, others = ({path: at for at, path in enumerate(side.paths)} for side in self._sides)
         # In preorder: a node's position on each side, or None on a side that lacks it.
         self._pairs = [(ours.get(path), others.get(path)) for path in sorted(ours.keys() | others.keys())]
@@ -72,7 +74,8 @@ class Beside(Generic[F]):
         kept, nodes = set(sorted(self._pairs, key=urgency, reverse=True)[:MOST_NODES]), []
         for pair in filter(kept.__contains__, self._pairs):
             python, r = map(self._node, self._sides, pair)
-            subjects = list(map(self._subject, map(self._disclosure.difference, differing.get(pair, ()))))
+            shown = map(self._disclosure.difference, differing.get(pair, ()))
+            subjects = [found.section if _role(found) else self._field(found) for found in shown]
             # chaid's groups can hold the same bins, while the bins have other edges.
             if python and r and python.get("variable") in rebinned and python["split"] != r["split"]:
                 subjects.insert(0, SPLIT)
@@ -119,24 +122,9 @@ class Beside(Generic[F]):
         return node | fitted | {"split": None} | side.split(position)
 
     def _field(self, found: Difference) -> str:
-        if (key := (found.section, found.field)) not in self._fields:
-            self._fields[key] = self._field_in_words(found)
-        return self._fields[key]
-
-    def _field_in_words(self, found: Difference) -> str:
-        if found.section == "importance":
+        if found.section == "importance":  # Its fields are the variables' names.
             return f"importance of {found.field}"
-        if found.section.startswith("record") and not found.field.startswith("training"):
-            return found.field
-        ours = self._sides[0]
-        for pattern, words in ours.FIELDS.items():
-            if not ours.field(found) and (match := re.fullmatch(pattern, found.field, re.DOTALL)):
-                return match.expand(words)
-        return ours.field(found) or found.field
-
-    def _subject(self, found: Difference) -> str:
-        """What differs, in brief."""
-        return found.section if _role(found) else self._field(found)
+        return self._field_in_words(found.section, found.field)
 
     def _place(self, found: Difference, position: int | None) -> str:
         field, section = self._field(found), "cp table" if found.section == "xerror" else found.section

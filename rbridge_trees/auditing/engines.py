@@ -18,7 +18,7 @@ from .chaidr.adapter import ChaidSubject
 from .rows import on_training_rows
 from .subject import Call, Subject
 
-_ADAPTERS: dict[str, type[Subject[Any]]] = {"rpart": RpartSubject, "chaid": ChaidSubject}
+ADAPTERS: dict[str, type[Subject[Any]]] = {"rpart": RpartSubject, "chaid": ChaidSubject}
 
 
 class FitArguments(Controls, ChaidSettings, total=False):
@@ -44,13 +44,13 @@ class FitArguments(Controls, ChaidSettings, total=False):
 def subject_for(engine: str | None, call: Call, saved: Fit | None, seed: int | None) -> Subject[Any]:
     """The adapter for the saved model's engine, or for the one that is named, or else for rpart."""
     own = view(saved).engine if saved else None
-    engine = match_arg("engine", engine or own or "rpart", tuple(_ADAPTERS))
+    engine = match_arg("engine", engine or own or "rpart", tuple(ADAPTERS))
     if own not in (None, engine):
         raise ValueError(f"The saved model is {own}'s, not {engine}'s. Leave out the engine.")
     if not isinstance(call.arguments.get("method"), str | None):
         raise TypeError("R cannot run a method written in Python, so there is nothing to compare it with.")
     refuse_departures(departures(saved))
-    adapter = _ADAPTERS[engine]
+    adapter = ADAPTERS[engine]
     if saved is None:
         return adapter(call, None, seed)
     return on_training_rows(lambda pick: adapter(replace(call, pick=pick), saved, seed), saved, call.table)

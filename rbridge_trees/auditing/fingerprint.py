@@ -125,7 +125,6 @@ def _without_new_levels(table: Table, saved: F) -> Table:
     """Rows outside the training rows may have levels that the model would refuse. Those become missing."""
     for variable in (v for v in saved.terms.predictors if v.has_levels):
         if (is_new := encode([variable], table, unknown="mark")[0] == UNKNOWN).any():
-            table = table.with_vectors(
-                {name: table.vector(name).blanked(is_new) for name in variable.columns}
-            )
+            blanked = {name: table.vector(name).blanked(is_new) for name in variable.columns}
+            table = table.with_vectors(blanked)
     return table

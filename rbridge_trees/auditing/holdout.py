@@ -1,4 +1,4 @@
-"""How the model fares on a holdout."""
+"""How the model fares on a holdout, and whether its rows are new."""
 
 from __future__ import annotations
 
@@ -14,11 +14,12 @@ from ..evaluation.scores import Floats
 from ..evaluation.stability import node_counts, stability
 from ..rlang.columns.table import Table
 from ..rlang.formulas.model_frame import row_numbers
+from ..rlang.formulas.new_data import UNKNOWN, encode
 from ..tables.gains import gains
 from ..tables.outcomes import predicts_rates
 from ..tree import Tree
 from .disclosure import Disclosure
-from .outcomes import MOST_LEAVES
+from .model import MOST_LEAVES
 from .subject import PER_ROW, F, Facts, Subject
 
 MOST_CLASSES = 20  # For a confusion matrix, and for scoring each class against the rest.
@@ -71,18 +72,6 @@ def holdout_facts(
         each = ((name, evaluate(tree, holdout, own, **per_row).scores) for name, own in names)
         facts["by_class"] = [{"class": name, "AUC": s.auc, "KS": s.ks} for name, s in each if s is not None]
     return facts, None if disclosure.masks_classes else shown  # Its charts would name the positive class.
-
-
-def holdout_charts(result: Evaluation) -> dict[str, str]:
-    """As SVG, by name."""
-    from ..pictures.style import to_svg
-
-    tables = {"calibration": result.calibration, "deciles": result.deciles, "survival": result.survival}
-    kinds = [kind for kind, table in tables.items() if table is not None and len(table)]
-    drawn = {kind: to_svg(result.plot, kind) for kind in kinds}
-    if result.scores is not None:
-        drawn |= {kind: to_svg(result.scores.plot, kind) for kind in ("roc", "ks")}
-    return drawn
 
 
 def _kind(tree: Tree) -> str:
@@ -142,10 +131,42 @@ def _stability(subject: Subject[F], holdout: Table, freq: str | None) -> Facts:
         ending(holdout, freq and row_numbers("freq", freq, holdout)),
     )
     leaves = [
-        {"node": tree.nodes[position].id, "training": before, "holdout": after, "psi": part}
-        for position, before, after, part in zip(
-            shift.groups, shift.before, shift.after, shift.parts, strict=True
-        )
+        {"node": tree.nodes[at].id, "training": before, "holdout": after, "psi": part}
+        for at, before, after, part in zip(shift.groups, shift.before, shift.after, shift.parts, strict=True)
     ]
     leaves.sort(key=lambda leaf: -leaf["psi"])
     return {"psi": shift.psi, "segments": len(leaves), "empty": shift.empty, "leaves": leaves[:MOST_LEAVES]}
+
+
+def overlap_facts(subject: Subject[F], holdout: Table) -> Facts:
+    """Holdout rows that equal a training row in the response and every predictor, and so flatter the model.
+
+    With few distinct values, different individuals are equal too. `by_chance` estimates how many would be,
+    from the share of training rows that have a twin among the others.
+    """
+    training, terms = subject.training, subject.fit.terms
+    ours, theirs = list(subject.columns.values()), encode(terms.predictors, holdout, unknown="mark")
+    columns = [np.append(*pair) for pair in zip(ours, theirs, strict=True)]
+    for name in (name for name in terms.response.columns if name in holdout and name in training):
+        if terms.response.has_levels and name == terms.response.name:
+            pair = [encode([terms.response], table, unknown="mark")[0] for table in (training, holdout)]
+        else:
+            vectors = (table.vector(name) for table in (training, holdout))
+            pair = [np.array([*v.levels, None])[v.values] if v.has_levels else v.values for v in vectors]
+        columns.append(np.append(*pair))
+    both = pd.DataFrame(dict(enumerate(columns)))
+    kinds = both.groupby(list(both), sort=False, dropna=False).ngroup()
+    seen, new = kinds[: training.n_rows], kinds[training.n_rows :]
+    by_chance = seen.duplicated(keep=False).mean() * holdout.n_rows
+    return {"rows": int(new.isin(seen).sum()), "by_chance": round(by_chance)}
+
+
+def refuse_unseen_names(subject: Subject[F], holdout: Table, disclosure: Disclosure[F]) -> None:
+    """rpart's own error would quote the levels, which may name individuals."""
+    named = [v for v in subject.fit.terms.predictors if v.name in disclosure.identifiers]
+    for variable, codes in zip(named, encode(named, holdout, unknown="mark"), strict=True):
+        if subject.engine == "rpart" and (count := np.count_nonzero(codes == UNKNOWN)):
+            raise ValueError(
+                f"In {count:,} of the holdout's rows, {variable.name!r} has levels that the model never saw. "
+                "Recode them or set them to missing. --show-rows (in Python, show_rows=True) names them."
+            )

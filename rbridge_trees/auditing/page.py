@@ -12,19 +12,10 @@ from typing import Any
 
 import jinja2
 
-from ..pictures.content import printable
 from ..tables.rounding import fixed, percent, significant
 from .subject import Facts
 
 _MOST_CHARACTERS = 1000
-
-
-def render(facts: Facts, figures: Facts) -> str:
-    return fill("page.html", facts, figures=figures)
-
-
-def summary(facts: Facts) -> str:
-    return fill("summary.txt", facts).strip()
 
 
 def fill(name: str, facts: Facts, **more: Any) -> str:
@@ -40,6 +31,8 @@ def image(svg: str) -> str:
 @functools.cache
 def _templates(escaping: bool) -> jinja2.Environment:
     """Escaping goes by the output, not by the template's name, since both outputs use words.txt."""
+    from ..pictures.content import printable  # It loads matplotlib.
+
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
         autoescape=escaping,

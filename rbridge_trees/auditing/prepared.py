@@ -109,9 +109,8 @@ def check_covers(formula: str, preparation: Terms, table: Table) -> None:
 def _columns_of(formula: str, table: Table) -> tuple[set[str], set[str]]:
     """Those that the response reads, and those that the predictors read."""
     terms = expand_formula(formula, table.names, True)
-    return set(columns_in(terms.response.expression)), {
-        name for term in terms.predictors for name in columns_in(term.expression)
-    }
+    by_predictors = {name for term in terms.predictors for name in columns_in(term.expression)}
+    return set(columns_in(terms.response.expression)), by_predictors
 
 
 def _is_paired(variable: Variable) -> bool:

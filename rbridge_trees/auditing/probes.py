@@ -9,7 +9,7 @@ import functools
 import math
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Generic
 
 import numpy as np
@@ -30,14 +30,12 @@ _ROUNDS, _STEPS = 6, 512  # Each round narrows a crossing 512-fold: in all, past
 Cells = dict[str, float]  # By column: a number or a level's code, and NaN for missing.
 
 
-@dataclass(frozen=True)
-class Probes:
-    table: Table
-    facts: Facts  # How many there are, and what they cover.
+def probe_rows(subject: Subject[F]) -> tuple[Table, Facts]:
+    """The rows, and what they cover.
 
-
-def probe_rows(subject: Subject[F]) -> Probes:
-    """Each variable missing; then, from the largest node down, each rule's edges and its variable missing."""
+    First each variable is missing. Then, from the largest node down, come each rule's edges and its variable
+    missing.
+    """
     maker = _Maker(subject)
     inner = sorted((node for node in subject.tree.nodes if node.split), key=lambda node: -node.rows)
     probes = [(0, maker.blank(variable)) for variable in subject.fit.terms.predictors]
@@ -47,7 +45,7 @@ def probe_rows(subject: Subject[F]) -> Probes:
         probes += maker.for_node(inner[probed])
         probed += 1
     facts = {"rows": len(probes), "splits": len(inner), "splits_probed": probed}
-    return Probes(maker.table(probes), facts | {"terms_not_probed": sorted(maker.unreached)})
+    return maker.table(probes), facts | {"terms_not_probed": sorted(maker.unreached)}
 
 
 class _Maker(Generic[F]):

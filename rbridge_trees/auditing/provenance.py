@@ -21,7 +21,7 @@ from ..rlang.columns.table import Table
 from ..rlang.columns.vectors import Vector
 from ..rlang.formulas.terms import Terms
 from .disclosure import Disclosure
-from .subject import PER_ROW, F, Facts, Reference, Subject, columns_read, variables_of
+from .subject import PER_ROW, F, Facts, Subject, columns_read, variables_of
 
 MOST_LEVELS = 200  # Listed for one column.
 _PACKAGES = ("numpy", "pandas", "scipy", "numba", "llvmlite", "pyarrow", "matplotlib", "jinja2")
@@ -101,21 +101,22 @@ def per_row_summary(value: Any, table: Table) -> str | None:
     return f"{what}, SHA-256 {vectors_hash({'': vector})[:16]}"
 
 
-def software_facts(reference: Reference[F]) -> Facts:
-    versions = {"rbridge_trees": __version__, **reference.versions, "Python": platform.python_version()}
-    for name in (*_PACKAGES, "rpy2" if reference.versions else "rdata"):
+def software_facts(r_versions: dict[str, str], r_platform: str | None, *packages: str) -> Facts:
+    """`packages` took part, besides the usual ones."""
+    versions = {"rbridge_trees": __version__, **r_versions, "Python": platform.python_version()}
+    for name in (*_PACKAGES, *packages):
         with contextlib.suppress(metadata.PackageNotFoundError):
             versions[name] = metadata.version(name)
     return {
         "created": dt.datetime.now(dt.UTC).isoformat(timespec="seconds"),
         "versions": versions,
         "platform": platform.platform(),
-        "r_platform": reference.platform,
+        "r_platform": r_platform,
     }
 
 
-def python_call(formula: str | None, arguments: dict[str, Any]) -> str:
-    """The call of `audit` that repeats this one. A table or a per-row vector appears by its name."""
+def python_call(function: str, leading: list[str], arguments: dict[str, Any]) -> str:
+    """The call that repeats an audit. `leading` is code. A table or a per-row vector appears by its name."""
 
     def shown(name: str, value: Any) -> str:
         if name in ("holdout", "subset", "xval", *PER_ROW) and not isinstance(value, str | int):
@@ -127,4 +128,4 @@ def python_call(formula: str | None, arguments: dict[str, Any]) -> str:
         return repr(value.tolist() if hasattr(value, "tolist") else value)
 
     given = [f"{name}={shown(name, value)}" for name, value in arguments.items() if value is not None]
-    return f"rbridge_trees.audit({', '.join([*[repr(formula)] * bool(formula), 'data', *given])})"
+    return f"rbridge_trees.{function}({', '.join([*leading, *given])})"

@@ -41,10 +41,6 @@ def _per_row_code(saved: F) -> dict[str, str]:
     return {name: without_tables(written[name].replace(f"{written.get('data')}$", "data$")) for name in given}
 
 
-def _is_column(name: str) -> bool:
-    return name != "." and name not in PREDEFINED
-
-
 def recover(
     given: Call,
     saved: F,
@@ -238,7 +234,7 @@ def _take_columns(call: Call, terms: Terms) -> None:
     for name in _PER_ROW:
         if isinstance(column := call.arguments.get(name), str):
             call.arguments[name] = source.vector(column)
-    mentioned = (name for name in columns_in(parse(call.formula)) if name in source or _is_column(name))
+    mentioned = (x for x in columns_in(parse(call.formula)) if x in source or x not in (".", *PREDEFINED))
     names = list(dict.fromkeys([*variables, *mentioned]))
     vectors = {name: source.vector(name) for name in columns_read(terms) if name in names}
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import warnings
 from collections.abc import Callable, Iterator
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -57,40 +56,19 @@ def _draws(y: Vector, size: int) -> Iterator[tuple[str, Draw]]:
     yield "the end of a shuffle", lambda stream: stream.sample_indices(n)[n - size :]
     yield "order(runif())", lambda stream: np.argsort(stream.uniform(n))[:size]
     # Whatever its threshold, a mask takes the lowest or highest numbers. So do rbinom and sample(prob = ).
-    for sign in (1, -1):
-        yield "a random mask", partial(_lowest, sign=sign, n=n, size=size)
-    for side in (0, 1):
-        yield "a random mask", partial(_coin, side=side, n=n)
+    yield "a random mask", lambda stream: np.sort(np.argsort(stream.uniform(n))[:size])
+    yield "a random mask", lambda stream: np.sort(np.argsort(-stream.uniform(n))[:size])
+    yield "a random mask", lambda stream: np.flatnonzero(stream.sample_indices(2, n, replace=True) == 0)
+    yield "a random mask", lambda stream: np.flatnonzero(stream.sample_indices(2, n, replace=True) == 1)
     strata = pd.Categorical.from_codes(y.values, pd.Index(y.levels)) if y.has_levels else y.values
     slack = 0.01 + max(len(y.levels), 5) / n  # Each stratum's share is rounded.
     for share in dict.fromkeys([*_USUAL_SHARES, round(size / n, 2)]):
         if abs(share - size / n) <= slack:
-            for name, draw in _STRATIFIED.items():
-                yield name, partial(draw, y=strata, share=share)
+            yield from _stratified_draws(strata, share)
 
 
-def _lowest(stream: Stream, sign: int, n: int, size: int) -> Positions:
-    return np.sort(np.argsort(sign * stream.uniform(n))[:size])
-
-
-def _coin(stream: Stream, side: int, n: int) -> Positions:
-    return np.flatnonzero(stream.sample_indices(2, n, replace=True) == side)
-
-
-def _by_catools(stream: Any, y: Any, share: float) -> Positions:
-    return np.flatnonzero(sample_split(y, share, seed=stream))
-
-
-def _by_caret(stream: Stream, y: Any, share: float) -> Positions:
-    return create_data_partition(y, p=share, list=False, seed=stream) - 1
-
-
-def _by_rsample(stream: Any, y: Any, share: float) -> Positions:
-    return initial_split(pd.DataFrame({"y": y}), share, "y", seed=stream).training_rows
-
-
-_STRATIFIED = {
-    "caTools' sample.split()": _by_catools,
-    "caret's createDataPartition()": _by_caret,
-    "rsample's initial_split()": _by_rsample,
-}
+def _stratified_draws(y: Any, p: float) -> Iterator[tuple[str, Callable[[Any], Any]]]:
+    table = pd.DataFrame({"y": y})
+    yield "caTools' sample.split()", lambda seed: np.flatnonzero(sample_split(y, p, seed=seed))
+    yield "caret's createDataPartition()", lambda seed: create_data_partition(y, 1, p, False, seed=seed) - 1
+    yield "rsample's initial_split()", lambda seed: initial_split(table, p, "y", seed=seed).training_rows

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from ..runtime.atomic import atomic_path
+from .page import fill
 from .subject import Facts
 
 STATUS = {"matches": 0, "differs": 1, "cannot tell": 2}  # The exit status for each outcome.
@@ -51,9 +52,7 @@ class Audit:
     @cached_property
     def html(self) -> str:
         """The content of audit.html."""
-        from .page import render
-
-        return render(self.facts, self._figures())
+        return fill("page.html", self.facts, figures=self._figures())
 
     def write(self, out: Folder, *, overwrite: bool = False) -> tuple[Path, Path]:
         """Write audit.html and audit.json. They appear together or not at all.
@@ -86,9 +85,7 @@ class Audit:
         return self.matches
 
     def __repr__(self) -> str:
-        from .page import summary
-
-        return summary(self.facts)
+        return fill("summary.txt", self.facts).strip()
 
 
 def write_report(

@@ -43,9 +43,8 @@ def on_training_rows(subject_on: Callable[[Pick | None], Subject[F]], saved: F, 
     marks, given = Fingerprint(whole, saved), whole.offered.index.to_numpy() - 1
     pools = _pools(whole, saved, table, given)
     known, unproven = None, None
-    for pick in itertools.islice(
-        _plausible(_candidates(whole, saved, table, marks, pools), marks), _MOST_REFITS
-    ):
+    picks = _plausible(_candidates(whole, saved, table, marks, pools), marks)
+    for pick in itertools.islice(picks, _MOST_REFITS):
         subject = whole if pick.positions is given else subject_on(pick)
         unproven = unproven or subject.call.pick
         if _grows_alike(subject, saved):
@@ -69,10 +68,8 @@ def on_training_rows(subject_on: Callable[[Pick | None], Subject[F]], saved: F, 
 def _shuffles(subject: Subject[F], marks: Fingerprint, pools: dict[str, Positions]) -> Iterator[Positions]:
     """The seed is replayed through each split that gives exactly these rows."""
     rows = subject.offered.index.to_numpy() - 1
-    drawn = _drawn(subject.seed, marks, pools)
-    yield from fold_draws(
-        subject.seed, [after for _, own, after in drawn if np.array_equal(own, rows)], marks.size
-    )
+    streams = [after for _, own, after in _drawn(subject.seed, marks, pools) if np.array_equal(own, rows)]
+    yield from fold_draws(subject.seed, streams, marks.size)
 
 
 def _grows_alike(subject: Subject[F], saved: F) -> bool:
@@ -82,10 +79,8 @@ def _grows_alike(subject: Subject[F], saved: F) -> bool:
 
 
 def _same_root(subject: Subject[F], saved: F) -> bool:
-    ours, theirs = (
-        (*root.class_weights, root.weight, root.risk)
-        for root in (subject.tree.nodes[0], view(saved).nodes[0])
-    )
+    roots = subject.tree.nodes[0], view(saved).nodes[0]
+    ours, theirs = ((*root.class_weights, root.weight, root.risk) for root in roots)
     return len(ours) == len(theirs) and np.allclose(ours, theirs, 1e-9, 0)
 
 
@@ -199,10 +194,8 @@ def _simple_choices(table: Table, size: int) -> Iterator[tuple[str, Positions]]:
         masks = [present]
         if column.has_levels:
             counts = np.bincount(values[present])
-            masks += [values == code for code in np.flatnonzero(counts == size)[:20]]
-            masks += [
-                present & (values != code) for code in np.flatnonzero(counts.sum() - counts == size)[:20]
-            ]
+            chosen, left_out = (np.flatnonzero(rows == size)[:20] for rows in (counts, counts.sum() - counts))
+            masks += [values == code for code in chosen] + [present & (values != code) for code in left_out]
         elif present.sum() > size:
             rising = np.sort(values[present])
             masks += [values <= rising[size - 1], values >= rising[-size]]

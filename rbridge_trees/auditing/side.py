@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any, ClassVar
@@ -46,6 +47,9 @@ class Side(ABC):
     def value(self, found: Difference, value: Any) -> Any:
         """This side's value in a difference, with a word in place of a code."""
 
-    def field(self, found: Difference) -> str | None:
-        """Words for a field whose meaning depends on more than its name."""
-        return None
+    def field(self, section: str, name: str) -> str:
+        """A difference's field in words. An engine adds those whose meaning depends on the fit."""
+        for pattern, words in self.FIELDS.items():
+            if match := re.fullmatch(pattern, name, re.DOTALL):
+                return match.expand(words)
+        return name

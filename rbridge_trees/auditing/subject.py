@@ -59,6 +59,7 @@ class Call:
     notes: list[str] = field(default_factory=list)  # How the call was worked out from a saved model.
     # The parts that a saved model's file lacks, such as "control$cp", and whether the user gave each.
     lacking: dict[str, bool] = field(default_factory=dict)
+    is_watched: bool = False  # Whether a script's audit saw R make it, so that nothing need be recovered.
     # The rest is for a call that is recovered from a saved model.
     origin: Origin = field(default_factory=Origin)
     pick: Pick | None = None  # Unless the model was given the whole table.
@@ -102,7 +103,7 @@ class Subject(ABC, Generic[F]):
         self.repeated: Facts = {}  # What was done to the saved model, and so to the refit: pruning, say.
         self.doubts: list[str] = []  # Why the audit cannot tell, whatever the comparison shows.
         self.rows_are_found = True  # If not, the refit is of the whole table.
-        self.call = call if saved is None else self._recovered_call(call, saved)
+        self.call = call if saved is None or call.is_watched else self._recovered_call(call, saved)
 
     # What every adapter supplies.
 
@@ -140,6 +141,10 @@ class Subject(ABC, Generic[F]):
     @abstractmethod
     def compare_rows(self, ledger: Ledger, saved: F) -> None:
         """Hold what the file says of its rows to the training rows, in the section `RECORD`."""
+
+    @abstractmethod
+    def columns_scored_otherwise(self, saved: F) -> list[str]:
+        """The predictors that split the same rows differently here and in the saved model."""
 
     @abstractmethod
     def r_faults(self, classes: tuple[str, ...]) -> Iterator[Facts]:
@@ -196,10 +201,6 @@ class Subject(ABC, Generic[F]):
     def find_folds(self, shuffles: Iterator[Positions], follows_draws: bool) -> None:
         """Take the first folds that give the saved model's xerror. `follows_draws` if a split came before."""
         return
-
-    def columns_scored_otherwise(self, saved: F) -> list[str]:
-        """The predictors that split the same rows differently here and in the saved model."""
-        return []
 
     # What follows from the call and its fit.
 

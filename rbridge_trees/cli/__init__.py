@@ -10,6 +10,7 @@ import argparse
 import atexit
 import gc
 import os
+import shlex
 import sys
 import threading
 from collections.abc import Sequence
@@ -35,7 +36,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
     def run() -> int:
         words = without_single_quotes(sys.argv[1:] if argv is None else argv)
-        args = _parser().parse_args(words, argparse.Namespace(argv=words))
+        args = _parser().parse_args(words, argparse.Namespace(command_line=shlex.join([PROGRAM, *words])))
         return COMMANDS[args.command].run(args)
 
     if argv is None:  # Searching the libraries' many objects for garbage would take a quarter of a short run.

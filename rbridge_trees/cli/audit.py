@@ -16,21 +16,22 @@ from __future__ import annotations
 
 import argparse
 import contextlib
-import shlex
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from . import audit_script, data_options, model_options
-from .paths import add_r_file_options, check_output, file_path
-from .reporting import PROGRAM
+from . import data_options, model_options
+from .parsing import flag
+from .paths import add_r_file_options, check_report, file_path
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from ..auditing.report import Audit
     from ..auditing.saved import SavedModel
-    from ..files.columns import ColumnType
-    from ..rlang.formulas.terms import Terms
 
+_ABOUT_SCRIPTS = """This is the one mode that RUNS YOUR CODE, with your own rights, as Rscript would.
+It also takes --out, --object, --show-rows and --overwrite."""
+_WITH_SCRIPT = ("command", "command_line", "script", "arg", "out", "object", "show_rows", "overwrite")
 _TYPED_BY_MODEL = (
     "The data file was read with the saved model's column types and level order, except where an option or "
     "the file itself declares them."
@@ -58,37 +59,49 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--positive", metavar="CLASS", help="the class for AUC, KS and gains (default: the second of two)")
     add("--show-rows", action="store_true", help="let the report show individual rows")
     add("--overwrite", action="store_true", help="replace a report that is already in DIR")
-    audit_script.add_arguments(parser)
+    add = parser.add_argument_group("auditing a script", _ABOUT_SCRIPTS).add_argument
+    add("--script", metavar="FILE", help="run this R script, and refit each tree that it grows")
+    add("--arg", action="append", default=[], help="an argument for the script; write --arg=-x for an option")
     model_options.add_model_options(parser)
-    parser.set_defaults(engine=None)  # Left out, it is the saved model's.
     data_options.add_type_options(parser)
     data_options.add_file_options(parser)
-    parser.set_defaults(parser=parser)
+    parser.set_defaults(parser=parser, engine=None)  # Left out, the engine is the saved model's.
 
 
 def run(args: argparse.Namespace) -> int:
+    result = _audit_data(args) if args.script is None else _audit_script(args)
+    page, record = result.write(args.out, overwrite=args.overwrite)
+    print(result, f"Wrote {page} and {record}.", sep="\n")
+    return result.status
+
+
+def _audit_script(args: argparse.Namespace) -> Audit:
+    from ..auditing.script.stages import run_script_audit
+
+    for name, value in vars(args).items():
+        if name not in _WITH_SCRIPT and value != args.parser.get_default(name):
+            given = name.upper() if name in ("data", "formula") else flag(name)
+            raise ValueError(f"With --script, the data and the model are the script's. Leave out {given}.")
+    check_report(args, "audit", args.script)
+    return run_script_audit(args.script, args.arg, args.object, args.show_rows, args.command_line)
+
+
+def _audit_data(args: argparse.Namespace) -> Audit:
     from ..auditing.auditor import Request, run_audit
     from ..auditing.prepared import without_tables
     from ..auditing.provenance import file_facts
     from ..auditing.read_csv import DataFile
-    from ..auditing.report import report_paths
     from ..auditing.saved import open_saved
     from ..tree import view
 
-    if args.script is not None:
-        return audit_script.run(args)
     if args.arg:
         args.parser.error("--arg goes with --script")
     if args.data is None or not (args.formula or args.r_model):
         args.parser.error("Give DATA and FORMULA, or DATA and --r-model, or --script")
     inputs = {role: name for role, name in (("data", args.data), ("holdout", args.holdout)) if name}
-    for path in report_paths(args.out, args.overwrite):
-        if path.exists():
-            check_output(path, *inputs.values(), *filter(None, [args.r_model]))
-    args.formula = args.formula and without_tables(args.formula)
-    saved = (
-        None if args.r_model is None else open_saved(args.r_model, args.object, args.formula, dict(args.kind))
-    )
+    check_report(args, "audit", *inputs.values(), *filter(None, [args.r_model]))
+    args.formula, kinds = args.formula and without_tables(args.formula), dict(args.kind)
+    saved = None if args.r_model is None else open_saved(args.r_model, args.object, args.formula, kinds)
     if args.kind and saved is None:
         raise ValueError("--kind describes a saved model's column. Give --r-model, or leave it out.")
     args.engine = args.engine or (view(saved.fit).engine if saved else "rpart")
@@ -106,16 +119,13 @@ def run(args: argparse.Namespace) -> int:
         seed=args.seed,
         positive=args.positive,
         show_rows=args.show_rows,
-        command=shlex.join([PROGRAM, *args.argv]),
+        command=args.command_line,
         files={role: file_facts(name) for role, name in inputs.items()},
         notes=(_TYPED_BY_MODEL,) if saved else (),
         holdout_weights=args.holdout_weights != "none" and (args.holdout_weights or True),
         data_file=DataFile(args.data, data_options.dialect(args), _declared(args)),
     )
-    result = run_audit(request, draw=True)
-    page, record = result.write(args.out, overwrite=args.overwrite)
-    print(result, f"Wrote {page} and {record}.", sep="\n")
-    return result.status
+    return run_audit(request, draw=True)
 
 
 def _declared(args: argparse.Namespace) -> tuple[str, ...]:
@@ -124,13 +134,15 @@ def _declared(args: argparse.Namespace) -> tuple[str, ...]:
 
 def _read_data(args: argparse.Namespace, saved: SavedModel | None) -> pd.DataFrame:
     """With a saved model, in its types."""
+    from ..files.needs import terms_needs
+
     named = model_options.columns_named(args)
     if saved is None:
         return data_options.read_training_data(args, named)
 
     def read(formula: str) -> pd.DataFrame:
         options = argparse.Namespace(**vars(args) | {"formula": formula})
-        return data_options.read_training_data(options, named, _needs(saved.terms))
+        return data_options.read_training_data(options, named, terms_needs(saved.terms))
 
     # Other columns may have given the weights, or chosen the rows. A fault in one of them need not matter.
     with contextlib.suppress(ValueError):
@@ -141,25 +153,13 @@ def _read_data(args: argparse.Namespace, saved: SavedModel | None) -> pd.DataFra
 def _read_holdout(args: argparse.Namespace, data: pd.DataFrame, saved: SavedModel | None) -> pd.DataFrame:
     """In the training data's types."""
     from ..files.columns import ColumnType
+    from ..files.needs import terms_needs
     from ..files.reading import read_columns
     from ..rlang.formulas.model_frame import model_frame
 
-    known = _needs((saved or model_frame(args.formula, data)).terms)
+    known = terms_needs((saved or model_frame(args.formula, data)).terms)
     dialect = replace(data_options.dialect(args), rows=None, name=None)  # These two pick the training rows.
     numbers = {*data.select_dtypes(["number", "bool"]), args.holdout_weights}  # With any weights and offsets.
     return read_columns(
         args.holdout, dialect, {}, lambda names: {n: ColumnType() for n in names if n in numbers} | known
     )
-
-
-def _needs(terms: Terms) -> dict[str, ColumnType]:
-    from ..files.columns import ColumnType
-    from ..files.needs import model_needs
-    from ..rlang.formulas.formula import response_parts
-    from ..rlang.formulas.parser import parse
-    from ..rlang.formulas.syntax import columns_in
-
-    response = parse(terms.response.source)
-    if response_parts(response)[0] == "single":
-        return model_needs([*terms.predictors, terms.response])
-    return dict.fromkeys(columns_in(response), ColumnType()) | model_needs(terms.predictors)

@@ -71,7 +71,9 @@ def _format_by_name(args: argparse.Namespace) -> str:
 def _exported(fit: Any, chosen: str, unseen: Unseen, sql_options: dict[str, Any]) -> str:
     import rbridge_trees
 
+    from ..rlang.text.formats import format_number
     from ..storage.document.whole import fit_to_json
+    from ..tree import view
 
     if chosen == "sql":
         return rbridge_trees.to_sql(fit, unseen=unseen, **{"table": "data", **sql_options})
@@ -81,17 +83,10 @@ def _exported(fit: Any, chosen: str, unseen: Unseen, sql_options: dict[str, Any]
         from ..pictures.dot import tree_dot
 
         return tree_dot(fit)
-    if chosen == "rules":
-        return _rules(fit, unseen)
-    return fit_to_json(fit).decode()
-
-
-def _rules(fit: Any, unseen: Unseen) -> str:
-    from ..rlang.text.formats import format_number
-    from ..tables.rules import rules
-    from ..tree import view
-
+    if chosen == "json":
+        return fit_to_json(fit).decode()
+    rules = rbridge_trees.rules(fit, unseen=unseen)["rule"]
     return "\n".join(
         f"[{leaf.id}] {leaf.label or format_number(leaf.prediction)} when {rule}"
-        for leaf, rule in zip(view(fit).leaves, rules(fit, unseen=unseen)["rule"], strict=True)
+        for leaf, rule in zip(view(fit).leaves, rules, strict=True)
     )

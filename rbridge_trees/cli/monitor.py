@@ -11,13 +11,11 @@ examples:
 from __future__ import annotations
 
 import argparse
-import shlex
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from . import data_options
-from .paths import add_model_file, check_output, file_path, open_model_file
-from .reporting import PROGRAM
+from .paths import add_model_file, check_report, file_path, open_model_file
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -45,29 +43,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from ..auditing.provenance import file_facts
-    from ..auditing.report import report_paths
     from ..monitoring.monitor import run_monitor
     from ..monitoring.report import NAME
 
     files = {role: name for role in ("model", "data", "baseline") if (name := getattr(args, role))}
-    for path in report_paths(args.out, args.overwrite, NAME) if args.out else ():
-        if path.exists():
-            check_output(path, *files.values())
+    if args.out:
+        check_report(args, NAME, *files.values())
     fit, dialect = open_model_file(args), data_options.dialect(args)
     per_row = [name for name in (args.weights, args.freq) if name]
     data = _read(args.data, dialect, fit, [*per_row, *filter(None, [args.by])], [])
     whole = replace(dialect, rows=None, name=None)  # These two pick DATA's rows.
     baseline = _read(args.baseline, whole, fit, [], per_row) if args.baseline else None
-    provenance = {
-        "command": shlex.join([PROGRAM, *args.argv]),
-        "files": {role: file_facts(name) for role, name in files.items()},
-    }
+    provenance = {"command": args.command_line, "files": {role: file_facts(x) for role, x in files.items()}}
     options = (args.by, args.every, baseline, args.target, args.weights, args.freq, args.show_rows)
     result = run_monitor(fit, data, *options, provenance)
     written = result.write(args.out, overwrite=args.overwrite) if args.out else None
-    print(
-        result, "Wrote {} and {}.".format(*written) if written else "For the page, give --out DIR.", sep="\n"
-    )
+    ending = "Wrote {} and {}.".format(*written) if written else "For the page, give --out DIR."
+    print(result, ending, sep="\n")
     return 0
 
 

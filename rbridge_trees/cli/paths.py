@@ -75,6 +75,14 @@ def check_output(output: Path | None, *inputs: str) -> None:
             raise ValueError(f"The output would overwrite the input {name}. Write it to another file.")
 
 
+def check_report(args: argparse.Namespace, name: str, *inputs: str) -> None:
+    """`check_output`, for the page and the JSON file of this name in the folder `--out`."""
+    from ..auditing.report import report_paths
+
+    for path in filter(Path.exists, report_paths(args.out, args.overwrite, name)):
+        check_output(path, *inputs)
+
+
 def _regular_file(file: Path | int) -> os.stat_result | None:
     try:
         status = os.stat(file)

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from ..rlang.columns.vectors import LEVELLED, Kind
-from ..rlang.formulas.formula import columns_read, expand_formula
-from ..rlang.formulas.parser import parse_expression
+from ..rlang.formulas.formula import columns_read, expand_formula, response_parts
+from ..rlang.formulas.parser import parse, parse_expression
 from ..rlang.formulas.syntax import Call, Expression, Name, columns_in
-from ..rlang.formulas.terms import Variable
+from ..rlang.formulas.terms import Terms, Variable
 from ..rlang.formulas.unrecorded import READS_LABELS, texts_matched
 from .columns import ColumnType
 
@@ -47,3 +47,11 @@ def model_needs(variables: Iterable[Variable]) -> dict[str, ColumnType]:
 
 def _keeps_the_levels_of(name: str, expression: Expression) -> bool:
     return any(expression == Call(function, (Name(name),)) for function in READS_LABELS)
+
+
+def terms_needs(terms: Terms) -> dict[str, ColumnType]:
+    """`model_needs`, for the predictors and the response."""
+    response = parse(terms.response.source)
+    if response_parts(response)[0] == "single":
+        return model_needs([*terms.predictors, terms.response])
+    return dict.fromkeys(columns_in(response), ColumnType()) | model_needs(terms.predictors)

@@ -4,15 +4,15 @@ import pandas as pd
 import pytest
 
 import rbridge_trees as rt
-from rbridge_trees.auditing import resampling, ties
+from rbridge_trees.auditing import fragility
 
 EXAMPLES = Path(__file__).parents[2] / "docs" / "examples"
 
 
 @pytest.fixture(autouse=True)
 def few_refits(monkeypatch):
-    monkeypatch.setattr(resampling, "_MOST", 20)
-    monkeypatch.setattr(ties, "_MOST_SHUFFLES", 8)
+    monkeypatch.setattr(fragility, "_MOST_RESAMPLES", 20)
+    monkeypatch.setattr(fragility, "_MOST_SHUFFLES", 8)
 
 
 @pytest.fixture

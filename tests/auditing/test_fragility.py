@@ -67,7 +67,7 @@ def test_the_correct_xerror_stands_beside_rs(offline, credit):
 def test_probes_lie_on_and_beside_every_cut_and_reach_every_leaf(penguins):
     formula, table = "species ~ log(bill_len) + flipper_len + island", numbered(penguins)
     subject = subject_for("rpart", Call(formula, table, {"xval": 0}), None, None)
-    probes, splits = probe_rows(subject).table, subject.fit.splits
+    probes, splits = probe_rows(subject)[0], subject.fit.splits
     used = splits[splits["adj"] > 0], splits.iloc[:1]
     for name, cut in pd.concat(used)["index"].items():
         if name == "flipper_len":

@@ -18,18 +18,20 @@ from ...cart.fitting import rpart
 from ...cart.methods.classes import ClassResponse
 from ...cart.model import LEAF
 from ...cart.problem import Problem, prepare
+from ...cart.pruning import snip_rpart
 from ...cart.records import NO_CHILD
 from ...cart.steps import assemble, grow
 from ...comparison.comparing import compare
-from ...comparison.ledger import Ledger
+from ...comparison.ledger import Ledger, of_rows
 from ...comparison.report import Difference
+from ...comparison.tolerances import AMOUNT, CUT, RATIO
+from ...storage.calls import call_arguments
 from ...tables.wording import describe
 from ...tree import Node, view
 from ..provenance import option, per_row_summary
-from ..recovery import fit_call
-from ..subject import TIE, Call, Facts, Positions, Rival, Subject, relative_gap
+from ..recovery import fit_call, recover
+from ..subject import RECORD, TIE, Call, Facts, Positions, Rival, Subject, relative_gap
 from . import faults
-from . import saved as saved_model
 from .rivals import Split, classes_tie, split_text, surrogates_tie, tied_competitors, tied_cuts, ties_with_cp
 from .side import RpartSide
 
@@ -45,14 +47,40 @@ class RpartSubject(Subject[RpartFit]):
         self._why_no_folds: str | None = None
 
     def _recovered_call(self, given: Call, saved: RpartFit) -> Call:
-        return saved_model.recovered_call(given, saved)
+        written = call_arguments(saved.call)
+        has_unknown_cost = written.get("cost", "NULL") != "NULL" and saved.cost is None
+        code = {"cost": written["cost"]} if has_unknown_cost else {}
+        code |= {"na_action": written["na.action"]} if "na.action" in written else {}
+        # The formula stays as written, since its `- x` bears on which rows are dropped.
+        call = recover(given, saved, saved.terms.formula, {"parms": saved.parms, "cost": saved.cost}, code)
+        folds = saved.control.xval
+        if isinstance(folds, tuple) and call.table.n_rows > len(folds) + saved.n_dropped:
+            call.arguments["control"] |= {} if "subset" in call.arguments else {"xval": 0}  # Not their rows.
+        return call
 
     def _grow(self) -> RpartFit:
         with warnings.catch_warnings(action="ignore", category=ProbabilityWarning):  # The report says it.
             fit = fit_call(rpart, self.call, self.saved, by_class="parms")
-        if self.saved:
-            fit, done = saved_model.cut_back_like(self.saved, fit)
-            self.repeated |= done
+        return self._cut_back_like(self.saved, fit) if self.saved else fit
+
+    def _cut_back_like(self, saved: RpartFit, whole: RpartFit) -> RpartFit:
+        """The refit after the `prune` and `snip.rpart` that the saved model has had. It notes them."""
+        fit, theirs, cp = whole, saved.structure.nodes, float(saved.cp_rows[-1, 0])
+        # prune() writes its cp into the table's last row, where a whole tree has the control's.
+        if len(theirs) < len(whole.structure.nodes) and cp - whole.control.cp > RATIO.relative * abs(cp):
+            # R's complexities may lie a rounding below ours.
+            prunings = (whole.prune(at) for at in (cp, cp + RATIO.absolute * abs(cp)))
+            fit = min(prunings, key=lambda pruned: abs(len(pruned.structure.nodes) - len(theirs)))
+            if fit is not whole:
+                self.repeated["pruned_at_cp"] = cp
+
+        # snip.rpart leaves the cp table alone, so the table still counts splits that the tree has lost.
+        ours, is_leaf = fit.structure.nodes, theirs["left"] == NO_CHILD
+        tossed = np.intersect1d(ours["number"][ours["left"] != NO_CHILD], theirs["number"][is_leaf])
+        if len(tossed) and saved.cp_rows[-1, 1] > np.count_nonzero(~is_leaf):
+            fit, self.repeated["snipped_nodes"] = snip_rpart(fit, tossed), tossed.tolist()
+            if saved.snipped_importance is None:  # A later prune() works the importance out afresh.
+                fit = replace(fit, snipped_importance=None)
         return fit
 
     @cached_property
@@ -133,9 +161,8 @@ class RpartSubject(Subject[RpartFit]):
         if first.field == "yval":
             return classes_tie(self.fit, first)
         if first.field == "var" and LEAF in (first.a, first.b):
-            return ties_with_cp(
-                self.fit, theirs, first, self.repeated.get("pruned_at_cp", self.fit.control.cp)
-            )
+            cp = self.repeated.get("pruned_at_cp", self.fit.control.cp)
+            return ties_with_cp(self.fit, theirs, first, cp)
         both = [dict(_node_splits(fit)).get(first.node or 0, {}) for fit in (self.fit, theirs)]
         is_of_a_choice = first.field.startswith(("var", "cut", "direction", "side of"))
         if not (all(both) and is_of_a_choice):
@@ -162,30 +189,52 @@ class RpartSubject(Subject[RpartFit]):
         return rs[rank]["split"] in (split.as_text(self.fit) for split in best + cuts)
 
     def compare_rows(self, ledger: Ledger, saved: RpartFit) -> None:
-        saved_model.compare_rows(ledger, self, saved)
+        ours, theirs, root = self.fit.training_rows("An audit"), saved.training, saved.structure.nodes[0]
+        if not ledger.check_one(RECORD, "number of rows", len(ours.index), int(root["n"])):
+            return
+        origin, routed = self.call.origin, saved if theirs else self.fit
+        places = of_rows(ours.index, routed.structure.nodes["number"][(theirs or ours).where])
+        if ours.y is not None and theirs and theirs.y is not None and ours.y.shape == theirs.y.shape:
+            ledger.check(RECORD, "training response", ours.y, theirs.y, places, AMOUNT)
+        weights = theirs.weights if theirs and origin.weights is None else origin.weights
+        if weights is not None and ours.weights is not None and not self.call.has_files_weights:
+            ledger.check(RECORD, "training weight", ours.weights, weights, places, AMOUNT)
+        for name, values in self.columns.items():
+            if name in origin.values:
+                ledger.check(RECORD, f"training value of {name}", values, origin.values[name], places, CUT)
 
     def columns_scored_otherwise(self, saved: RpartFit) -> list[str]:
-        return saved_model.columns_scored_otherwise(self.fit, saved)
-
-    def _draws_folds(self) -> bool:
-        return bool(
-            self.saved and "xerror" in self.saved.cptable and isinstance(self.saved.control.xval, int)
-        )
+        """Down from the root, nodes hold the same rows for as long as their splits agree."""
+        found: dict[str, None] = {}
+        listed, waiting = [_scores(fit) for fit in (self.fit, saved)], [1]
+        for number in waiting:
+            a, b = (scores.get(number) for scores in listed)
+            if not (a and b):
+                continue
+            # A predictor that one side does not list scored no more than the last that it does.
+            moved = [name for name in a if name in b and not np.allclose(a[name], b[name], TIE, 0)]
+            for own, other in ((a, b), (b, a)):
+                least = min(score for score, _ in other.values())
+                moved += [name for name in own if name not in other and own[name][0] > least * (1 + TIE)]
+            if moved:
+                # Where every score moves, the rows or their responses differ, and no predictor is to blame.
+                found |= dict.fromkeys(moved) if a.keys() & b.keys() - set(moved) else {}
+            else:
+                waiting += [2 * number, 2 * number + 1]
+        return list(found)
 
     def why_no_xerror(self) -> str | None:
-        if not (self.saved and self._draws_folds()):
+        if not (self.saved and _drew_folds(self.saved)) or self.call.is_watched:
             return None
         if "xval = xval" in self.saved.call and self.saved.training is None:  # As `save` writes it.
             return "the file does not hold the folds that it was given"
-        return (
-            self._why_no_folds
-            if self.seed_is_known
-            else "the file does not record its seed, and none was given"
-        )
+        if not self.seed_is_known:
+            return "the file does not record its seed, and none was given"
+        return self._why_no_folds
 
     def find_folds(self, shuffles: Iterator[Positions], follows_draws: bool) -> None:
         saved, control, given = self.saved, self.fit.control, self.call.arguments["control"]
-        if not saved or not self._draws_folds() or self.why_no_xerror() or _same_xerror(self.fit, saved):
+        if not saved or not _drew_folds(saved) or self.why_no_xerror() or _same_xerror(self.fit, saved):
             return
         if isinstance(control.xval, int) and control.xval and compare(self.fit, saved, xerror=False):
             for shuffle in shuffles:
@@ -233,6 +282,10 @@ class RpartSubject(Subject[RpartFit]):
             yield option(name, per_row_summary(given.get(name), table), None)
 
 
+def _drew_folds(fit: RpartFit) -> bool:
+    return "xerror" in fit.cptable and isinstance(fit.control.xval, int)
+
+
 def _same_xerror(a: RpartFit, b: RpartFit) -> bool:
     section = compare(a, b).sections["xerror"]
     return not (section.differing or section.not_compared)
@@ -258,3 +311,14 @@ def _node_splits(fit: RpartFit) -> Iterator[tuple[int, Facts]]:
     for number, ncompete, nsurrogate in inner.itertuples(name=None):
         primary, *others = islice(splits, 1 + ncompete + nsurrogate)
         yield number, primary | {"competitors": others[:ncompete], "surrogates": others[ncompete:]}
+
+
+def _scores(fit: RpartFit) -> dict[int, dict[str, tuple[float, int]]]:
+    """By node and predictor, the improvement and the rows of the primary split and its competitors."""
+    nodes, _, splits, _ = fit.structure
+    inner, names = nodes[nodes["left"] != NO_CHILD], [variable.name for variable in fit.terms.predictors]
+    rows = splits[["variable", "improve", "count"]].tolist()
+    return {
+        number: {names[at]: (score, count) for at, score, count in rows[first : first + 1 + ncompete]}
+        for number, first, ncompete in inner[["number", "first_split", "ncompete"]].tolist()
+    }

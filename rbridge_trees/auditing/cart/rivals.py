@@ -139,15 +139,12 @@ def tied_cuts(
 
 def classes_tie(fit: RpartFit, first: Difference) -> bool:
     """Whether the two classes that a node is given would lose equally."""
-    if (
-        fit.method != "class"
-        or not fit.parms
-        or not {first.a, first.b} <= set(range(1, len(fit.parms["loss"]) + 1))
-    ):
+    parms = fit.parms or {}
+    if fit.method != "class" or not {first.a, first.b} <= set(range(1, len(parms.get("loss", ())) + 1)):
         return False
     weights = fit.class_values.weights
     shares = weights[fit.frame.index.get_loc(first.node)] / np.where(weights[0] > 0, weights[0], 1)
-    losses = (fit.parms["prior"] * shares) @ fit.parms["loss"]
+    losses = (parms["prior"] * shares) @ parms["loss"]
     return relative_gap(losses[int(first.a) - 1], losses[int(first.b) - 1]) <= TIE
 
 

@@ -82,14 +82,14 @@ class RpartSide(Side):
         left, right = (", ".join(level for level, at in sides if at == side) for side in (LEFT, RIGHT))
         return f"{name} in {{{left}}}, not {{{right}}}"
 
-    def field(self, found: Difference) -> str | None:
-        if found.field in (*_CLASS_NUMBERS[:-1], "yval2 rate", "predicted matrix", "predicted matrix rate"):
+    def field(self, section: str, name: str) -> str:
+        if name in (*_CLASS_NUMBERS[:-1], "yval2 rate", "predicted matrix", "predicted matrix rate"):
             return _PREDICTIONS.get(self.fit.method, "predicted rate")
-        if found.field == "dev":
+        if name == "dev":
             return _RISKS.get(self.fit.method, "deviance")
-        if found.field == "improve":
-            return "agreement" if found.section == "surrogates" else "improvement"
-        return None
+        if name == "improve":
+            return "agreement" if section == "surrogates" else "improvement"
+        return super().field(section, name)
 
     def value(self, found: Difference, value: Any) -> Any:
         return self._class_or_number(value) if found.field in _CLASS_NUMBERS else value

@@ -170,10 +170,30 @@ class ChaidSubject(Subject[ChaidFit]):
         return faults.r_faults(self)
 
     def cautions(self) -> Iterator[Facts]:
-        return faults.cautions(self.fit, lumped_predictors(self._problem, self.fit))
+        fit = self.fit
+        for name, source in lumped_predictors(self._problem, fit).items():
+            explanation = (
+                f"All the values of {name} fall in one bin, so no split can tell them apart. "
+                f"If it has few values, write factor({source}) in the formula. Otherwise raise n_bins."
+            )
+            yield {"kind": "one bin", "variable": name, "explanation": explanation}
+        for node in fit.insignificant_splits:
+            split = _split_at(fit, node - 1)
+            explanation = (
+                f"The split on {split.var} at node {node} is not significant: its adjusted p rose to "
+                f"{split.p_final:.3g} when min_child merged a small group into another. "
+                f"To merge small groups before testing, set min_segment={fit.control.min_child:g}."
+            )
+            yield {"kind": "not significant", "variable": split.var, "node": node, "explanation": explanation}
 
     def notes_on_live_r(self) -> list[str]:
-        return faults.refused_columns(self.offered.terms)
+        """A note on the columns that live chaidr would have refused as they are, if there are any."""
+        terms = self.offered.terms
+        refused = [v.name for v in variables_of(terms) if v.kind in ("character", "logical", "date", "time")]
+        refused += [v.name for v in terms.predictors if v.source != quote_name(v.name)]
+        names = ", ".join(dict.fromkeys(refused))
+        note = "chaidr refuses text, booleans and dates, and cannot predict from computed terms. It was given"
+        return [f"{note} the equivalent factors, numbers and columns for {names}."] if refused else []
 
     def unusable_weights(self) -> dict[str, NDArray[np.bool_]]:
         return {

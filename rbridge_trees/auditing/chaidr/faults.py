@@ -1,4 +1,4 @@
-"""Where chaidr is wrong, fails or misleads on one model. The differences page has all its faults."""
+"""Where chaidr is wrong, or fails, on one model. The differences page has all its faults."""
 
 from __future__ import annotations
 
@@ -6,28 +6,8 @@ from collections.abc import Iterator
 
 from ...chaidr.fit import ChaidFit
 from ...chaidr.records import MISSING_LABEL
-from ...rlang.formulas.deparse import quote_name
 from ...rlang.formulas.formula import expand_formula
-from ...rlang.formulas.terms import Terms
-from ..subject import Facts, Subject, fault, variables_of
-
-
-def cautions(fit: ChaidFit, lumped: dict[str, str]) -> Iterator[Facts]:
-    """`lumped` is from `lumped_predictors`."""
-    for name, source in lumped.items():
-        explanation = (
-            f"All the values of {name} fall in one bin, so no split can tell them apart. "
-            f"If it has few values, write factor({source}) in the formula. Otherwise raise n_bins."
-        )
-        yield {"kind": "one bin", "variable": name, "explanation": explanation}
-    for node in fit.insignificant_splits:
-        if split := fit.nodes[node - 1].split:
-            explanation = (
-                f"The split on {split.var} at node {node} is not significant: its adjusted p rose to "
-                f"{split.p_final:.3g} when min_child merged a small group into another. "
-                f"To merge small groups before testing, set min_segment={fit.control.min_child:g}."
-            )
-            yield {"kind": "not significant", "variable": split.var, "node": node, "explanation": explanation}
+from ..subject import Facts, Subject, fault
 
 
 def r_faults(subject: Subject[ChaidFit]) -> Iterator[Facts]:
@@ -68,14 +48,3 @@ def r_faults(subject: Subject[ChaidFit]) -> Iterator[Facts]:
             "The two are kept apart.",
             changes_fit=True,
         )
-
-
-def refused_columns(terms: Terms) -> list[str]:
-    """A note on the columns that live chaidr would have refused as they are, if there are any."""
-    refused = [v.name for v in variables_of(terms) if v.kind in ("character", "logical", "date", "time")]
-    refused += [v.name for v in terms.predictors if v.source != quote_name(v.name) and v.name not in refused]
-    note = (
-        "chaidr refuses text, booleans and dates, and cannot predict from computed terms. "
-        f"It was given the equivalent factors, numbers and columns for {', '.join(refused)}."
-    )
-    return [note] if refused else []

@@ -73,11 +73,11 @@ class ChaidSide(Side):
         words = {"split": "; ".join(groups), "variable": split.var, "branches": branches}
         return words | {"score": split.statistic, "p_adj": split.p_adj}
 
-    def field(self, found: Difference) -> str | None:
-        if found.field in ("prediction", "predicted response"):
+    def field(self, section: str, name: str) -> str:
+        if name in ("prediction", "predicted response"):
             return "predicted class" if self.classes else "predicted mean"
-        of_numbers = {"dist mean": "predicted mean", "dist sd": "standard deviation"}
-        return None if self.classes else of_numbers.get(found.field)
+        of_numbers = {} if self.classes else {"dist mean": "predicted mean", "dist sd": "standard deviation"}
+        return of_numbers.get(name) or super().field(section, name)
 
     def value(self, found: Difference, value: Any) -> Any:
         return _WHY_A_LEAF.get(value, value) if found.field == "terminal_reason" else value

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from pathlib import Path
 
+from ..provenance import python_call
 from ..report import Folder, report_paths
 from .report import ScriptAudit
 
@@ -56,17 +56,10 @@ def audit_script(
     if isinstance(args, str):
         raise TypeError(f"args must be a list of the script's arguments, such as [{args!r}].")
     args = list(map(str, args))
-    given = {
-        "args": args or None,
-        "out": out and os.fspath(out),
-        "r_object": r_object,
-        "show_rows": show_rows or None,
-    }
-    options = "".join(f", {name}={value!r}" for name, value in given.items() if value is not None)
     if out is not None:
-        out = Path(out).expanduser()
         report_paths(out, overwrite)
-    command = f"rbridge_trees.audit_script({os.fspath(script)!r}{options})"
+    options = {"args": args or None, "out": out, "r_object": r_object, "show_rows": show_rows or None}
+    command = python_call("audit_script", [repr(os.fspath(script))], options)
     result = run_script_audit(script, args, r_object, show_rows, command)
     if out is not None:
         result.write(out, overwrite=overwrite)

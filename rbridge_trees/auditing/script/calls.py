@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from ...cart.control import rpart_control
 from ...cart.fit import RpartFit
@@ -17,6 +18,7 @@ from ...chaidr.fit import ChaidFit
 from ...files.dialect import Dialect
 from ...files.r_data import RData
 from ...rlang.formulas.deparse import quote_name
+from ...rlang.random.sampling import Stream
 from ...storage.checks import checked
 from ...storage.errors import noting_faults
 from ...storage.from_r.cart import rpart_fit
@@ -24,11 +26,12 @@ from ...storage.from_r.chaidr import chaid_fit
 from ...storage.from_r.code import code_text
 from ..saved import SavedModel
 from .running import read_record
-from .seeds import Draws, find_draws
 
 # Columns of the model frame that are not variables.
 WEIGHTS, OFFSET, FREQ, FOLDS = "(weights)", "(offset)", "(freq)", "(folds)"
 _PARMS = {"split": ("gini", "information"), "method": ("deviance", "sqrt")}  # R keeps these as numbers.
+_TWISTER = 3  # In the last two digits of .Random.seed's first number, as ?.Random.seed describes.
+_BATCH, _MOST_DRAWS = 2**16, 2**24
 
 
 class WatchedCall:
@@ -83,15 +86,10 @@ class WatchedCall:
     @cached_property
     def draws(self) -> Draws | None:
         """How Python can draw the call's folds itself, if it can."""
-        if not (self.record["state"] and self.record["seed"] and FOLDS in self.data):
+        seed, state = self.record["seed"], self.record["state"]
+        if not (state and seed and FOLDS in self.data):
             return None
-        return find_draws(
-            self.record["seed"].integer(), self.record["state"].numbers(), self.data[FOLDS].to_numpy()
-        )
-
-    def with_folds(self) -> dict[str, Any]:
-        """All the arguments, with R's own folds."""
-        return self.arguments | ({"xval": self.data[FOLDS].to_numpy()} if FOLDS in self.data else {})
+        return _find_draws(seed.integer(), state.numbers(), self.data[FOLDS].to_numpy())
 
     def _rpart_arguments(self, fit: RpartFit) -> dict[str, Any]:
         control, usual = dict(fit.control), dict(rpart_control(fit.control.minsplit))
@@ -118,13 +116,40 @@ class WatchedCall:
         }
 
     def _chaid_arguments(self, fit: ChaidFit) -> dict[str, Any]:
-        usual = chaid_control()
+        usual, per_row = chaid_control(), {"weights": WEIGHTS, "freq": FREQ}
         return {
-            **{
-                name: column for name, column in (("weights", WEIGHTS), ("freq", FREQ)) if column in self.data
-            },
+            **{name: column for name, column in per_row.items() if column in self.data},
             "method": None if fit.method == "chaid" else fit.method,
             "costs": fit.costs and [list(row) for row in fit.costs],
             "y_scores": list(self.record["y_scores"].number_tuple()) or None,
             **{name: value for name, value in dict(fit.control).items() if value != usual[name]},
         }
+
+
+class Draws(NamedTuple):
+    """R's random state at a call, as a seed and the number of draws since."""
+
+    seed: int
+    skipped: int  # Uniforms that were drawn between set.seed() and the folds.
+    sample_kind: str
+
+    def stream(self) -> Stream:
+        stream = Stream(self.seed, self.sample_kind)
+        stream.uniform(self.skipped)
+        return stream
+
+
+def _find_draws(seed: int, state: NDArray[np.float64], folds: NDArray[Any]) -> Draws | None:
+    """None unless `state`, which is `.Random.seed`, follows from the seed and gives these very folds."""
+    if state[0] % 100 != _TWISTER:
+        return None
+    words = np.nan_to_num(state[2:], nan=-(2**31)).astype(np.int64) % 2**32  # R's NA is that integer.
+    twister: Any = np.random.MT19937()
+    twister.state = {"bit_generator": "MT19937", "state": {"key": words, "pos": int(state[1])}}
+    next_uniform, stream = twister.random_raw() / 2**32, Stream(seed)
+    for start in range(0, _MOST_DRAWS, _BATCH):
+        for at in np.flatnonzero(stream.uniform(_BATCH) == next_uniform).tolist():
+            draws = Draws(seed, start + at, "Rejection" if state[0] // 10_000 else "Rounding")
+            if np.array_equal(draws.stream().sample_indices(len(folds)) % folds.max() + 1, folds):
+                return draws
+    return None

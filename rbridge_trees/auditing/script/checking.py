@@ -14,36 +14,19 @@ from ...rlang.serialization.values import RValue
 from ...runtime.damage import Damaged
 from ..agreement import compare_everywhere
 from ..beside import Beside
-from ..cart.adapter import RpartSubject
-from ..chaidr.adapter import ChaidSubject
 from ..disclosure import Disclosure
+from ..engines import ADAPTERS
 from ..recovery import weigh_stand_ins
 from ..saved import SavedModel, with_record
 from ..subject import Call, Facts, Subject, numbered
-from .calls import WatchedCall
-from .repeating import python_code
+from .calls import FOLDS, WatchedCall
 
 _UNWATCHED = "no call that was watched is known to have grown it. It may come from a file, or from a worker"
 _ORDER_OF_CUTS = (
     "only the variables' importance differs. That depends on the order in which the tree was pruned and "
     "snipped, which is not known"
 )
-
-
-class _Rpart(RpartSubject):
-    def _recovered_call(self, given: Call, saved: Any) -> Call:
-        return given
-
-    def why_no_xerror(self) -> None:
-        return None
-
-
-class _Chaid(ChaidSubject):
-    def _recovered_call(self, given: Call, saved: Any) -> Call:
-        return given
-
-
-_ADAPTERS: dict[str, type[Subject[Any]]] = {"rpart": _Rpart, "chaid": _Chaid}
+_WIDTH = 100
 
 
 @dataclass
@@ -51,9 +34,8 @@ class KeptTree:
     """One tree, with every name and file under which the script left it."""
 
     record: Path
-    digest: bytes
-    likeness: str
-    call: Path | None  # The record of the call that grew it, once that is known.
+    likeness: str  # What pruning leaves alone. It narrows down the calls that may have grown the tree.
+    call: Path | None = None  # The record of the call that grew it, once that is known.
     places: list[tuple[str, str]] = field(default_factory=list)  # Its name in R, its file, or both.
     facts: Facts = field(default_factory=dict)  # Its verdict.
 
@@ -62,8 +44,8 @@ def kept_trees(folder: Path, ending: RValue) -> list[KeptTree]:
     trees: dict[bytes, KeptTree] = {}
     for kept in ending["kept"].elements():
         record = folder / f"{kept['record'].text()}.tree"
-        tree = KeptTree(record, _digest(record), kept["likeness"].text(), None)
-        tree = trees.setdefault(tree.digest, tree)
+        digest = hashlib.sha256(record.read_bytes()).digest()
+        tree = trees.setdefault(digest, KeptTree(record, kept["likeness"].text()))
         if len(kept["call"]):
             tree.call = folder / f"{kept['call'].text()}.call"
         name = kept["name"].text().removeprefix("$")
@@ -76,9 +58,10 @@ def kept_trees(folder: Path, ending: RValue) -> list[KeptTree]:
 def subject_of(call: WatchedCall, kept: SavedModel | None, own_folds: bool = False) -> Subject[Any]:
     """With `own_folds`, Python draws the folds from R's random state, where it can."""
     draws = call.draws if own_folds else None
-    ours = Call(call.formula, numbered(call.data), dict(call.arguments) if draws else call.with_folds())
+    folds = {"xval": call.data[FOLDS].to_numpy()} if FOLDS in call.data and not draws else {}
+    ours = Call(call.formula, numbered(call.data), call.arguments | folds, is_watched=True)
     ours.lacking = dict.fromkeys((kept or call.returned).faults.lacking, False)
-    subject = _ADAPTERS[call.engine](ours, kept.fit if kept else None, draws.seed if draws else None)
+    subject = ADAPTERS[call.engine](ours, kept.fit if kept else None, draws.seed if draws else None)
     if draws:
         subject.call.arguments["seed"] = draws.stream()
     return subject
@@ -124,7 +107,7 @@ def _check(call: WatchedCall, kept: Path | None) -> Facts:
             subject = subject_of(call, theirs if kept else None)
             comparison = compare_everywhere(subject, theirs.fit, {})
             comparison = with_record(comparison, subject, theirs.fit, theirs.faults.contradictions)
-            code = python_code(call, subject) if kept else None
+            code = _python_code(call, subject) if kept else None
     except Damaged as error:
         return _verdict("cannot tell", f"the tree cannot be read, since {str(error).rstrip('.')}")
     except (ValueError, TypeError) as error:
@@ -163,9 +146,29 @@ def _verdict(outcome: str, why: str | None) -> Facts:
     return {"outcome": outcome, "why": why, "rows": None, "leaves": None, "compared": 0, "differing": 0}
 
 
-def _digest(path: Path) -> bytes:
-    return hashlib.sha256(path.read_bytes()).digest()
-
-
 def _time_order(path: Path) -> tuple[int, ...]:
     return tuple(map(int, path.stem.split("-")))
+
+
+def _python_code(call: WatchedCall, subject: Subject[Any]) -> str:
+    """The code that repeats a tree. It reads the model frame from `data`, and leaves the tree in `fit`."""
+    lines, draws = ["import rbridge_trees as rt", ""], call.draws
+    arguments = {name: repr(value) for name, value in call.arguments.items()}
+    if draws and (draws.skipped or draws.sample_kind == "Rounding"):
+        lines.append(f"rt.set_seed({draws.seed}, sample_kind={draws.sample_kind!r})")
+        lines += [f"rt.runif({draws.skipped})  # The script's draws before this call."] * bool(draws.skipped)
+    elif draws:
+        arguments["seed"] = str(draws.seed)
+    elif FOLDS in call.data:
+        arguments["xval"] = f"data[{FOLDS!r}]"
+    if subject.fit_as_in_r() is not subject.fit:
+        arguments["r_probabilities"] = "True"
+    parts = [repr(call.formula), "data", *(f"{name}={value}" for name, value in arguments.items())]
+    if len(inside := ", ".join(parts)) > _WIDTH - len("fit = rt.rpart()"):
+        inside = "".join(f"\n    {part}," for part in parts) + "\n"
+    lines.append(f"fit = rt.{call.engine}({inside})")
+    if "pruned_at_cp" in subject.repeated:  # The refit's own cp, which may lie a rounding above R's.
+        lines.append(f"fit = rt.prune(fit, cp={float(subject.fit.cp_rows[-1, 0])!r})")
+    if nodes := subject.repeated.get("snipped_nodes"):
+        lines.append(f"fit = rt.snip_rpart(fit, toss={nodes})")
+    return "\n".join(lines)

@@ -15,6 +15,7 @@ from .. import provenance
 from ..auditor import Request, run_audit
 from ..report import Audit
 from ..subject import Facts
+from ..verdict import cause
 from .calls import WatchedCall
 from .checking import KeptTree, subject_of
 
@@ -25,17 +26,11 @@ NOT_COMPARED = {
     "the script's other steps": "each refit starts from the model frame that R made for the call. Reading "
     "and preparing the data, computing terms, choosing rows and choosing among trees are taken as they ran"
 }
-_EDITED = {
-    "kind": "edited model",
-    "columns": [],
-    "explanation": "The tree matched Python's when the call returned it. The script then changed it, "
-    "in a way that the audit does not recognise as pruning or snipping.",
-}
-_UNKNOWN = {
-    "kind": "unknown",
-    "columns": [],
-    "explanation": "No known cause fits. Both sides had the same rows and arguments, so please report this.",
-}
+_EDITED = (
+    "The tree matched Python's when the call returned it. The script then changed it, "
+    "in a way that the audit does not recognise as pruning or snipping."
+)
+_UNKNOWN = "No known cause fits. Both sides had the same rows and arguments, so please report this."
 
 
 def local_file_facts(path: str) -> Facts:
@@ -81,24 +76,15 @@ def full_report(tree: KeptTree, fit: Facts, origin: Facts) -> tuple[Audit, pd.Da
     with warnings.catch_warnings(action="ignore"):  # R has given its own, and the report lists faults.
         saved = replace(call.read(tree.record), file={"name": tree.facts["name"], "sha256": None})
         subject = subject_of(call, saved, own_folds=True)
-        request = Request(
-            formula=call.formula,
-            data=call.data,
-            engine=call.engine,
-            arguments={},
-            saved=saved,
-            holdout=None,
-            seed=call.draws and call.draws.seed,
-            positive=None,
-            show_rows=origin["shows_rows"],
-            command=origin["command"],
-        )
+        seed, show_rows = call.draws and call.draws.seed, origin["shows_rows"]
+        request = Request(call.formula, call.data, origin["command"], saved, seed, show_rows)
         report = run_audit(request, draw=False, subject=subject)
     verdict = report.facts["verdict"]
     verdict |= {"reference": "script", "not_compared": NOT_COMPARED | verdict["not_compared"]}
     if verdict["outcome"] == "differs":  # The data is R's own, so it is no cause.
-        causes = [cause for cause in verdict["causes"] if cause["kind"] in ("tie", "fault in R")]
-        causes = [_EDITED] if fit["outcome"] == "matches" else causes or [_UNKNOWN]
+        fitting = [found for found in verdict["causes"] if found["kind"] in ("tie", "fault in R")]
+        was_edited = fit["outcome"] == "matches"
+        causes = [cause("edited model", _EDITED)] if was_edited else fitting or [cause("unknown", _UNKNOWN)]
         verdict |= {"causes": causes, "likely_cause": causes[0]}
     report.facts["provenance"] |= origin | {"python": tree.facts["python"]}
     return report, call.data

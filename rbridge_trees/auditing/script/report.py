@@ -10,6 +10,7 @@ from functools import cached_property
 
 import pandas as pd
 
+from ..page import fill
 from ..report import Audit
 from ..subject import Facts
 
@@ -34,15 +35,11 @@ class ScriptAudit(Audit):
     @cached_property
     def html(self) -> str:
         """The content of audit.html."""
-        from ..page import fill
-
-        bodies = {
-            name: _body(report, f"tree{at}-") for at, (name, report) in enumerate(self.reports.items(), 1)
-        }
+        reports = enumerate(self.reports.items(), 1)
+        bodies = {name: _body(report, f"tree{at}-") for at, (name, report) in reports}
         return fill("script.html", self._content(), bodies=bodies)
 
     def __repr__(self) -> str:
-        from ..page import fill
 
         return fill("script_summary.txt", self._content()).strip()
 

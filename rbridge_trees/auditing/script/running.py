@@ -36,10 +36,7 @@ def watched_run(script: Path, arguments: Sequence[str]) -> Iterator[tuple[Path, 
             "TMPDIR": folder,  # R cannot remove its own temporary files when it is killed.
         }
         name = script.absolute() if str(script).startswith("-") else script  # Not to be taken for an option.
-        status = _run(
-            [_rscript(), name, *arguments],
-            environment,
-        )
+        status = _run([_rscript(), name, *arguments], environment)
         ending = next(map(read_record, Path(folder).glob("*.end")), None)
         if status:
             how = f"with exit status {status}" if status > 0 else f"by the signal {signal.strsignal(-status)}"

@@ -3,19 +3,16 @@
 from __future__ import annotations
 
 import os
-import sys
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
 from ...rlang.serialization.values import RValue
 from .. import provenance
-from ..auditor import FORMAT, SCOPE
+from ..auditor import FORMAT, SCOPE, say
 from ..report import Audit, plain
-from ..subject import Facts, Reference
 from .checking import check_all, kept_trees
 from .kept import NOT_COMPARED, WORST_FIRST, full_report, local_file_facts, name_trees, to_report
 from .report import ScriptAudit
@@ -34,18 +31,20 @@ def run_script_audit(
     about = provenance.file_facts(script) | {"arguments": args}  # Before it runs: it could change itself.
     with watched_run(path, args) as (folder, ending):
         trees, doubts = kept_trees(folder, ending), list(_gaps_in_watch(folder, ending))
-        _say("The script has ended. Refitting its trees in Python")
+        say("The script has ended. Refitting its trees in Python")
         fits = check_all(folder, ending, trees)
         if not fits:
             raise ValueError(
                 " ".join([f"The script {path} ran, but no call of rpart() or chaid() gave a tree.", *doubts])
             )
         name_trees(trees)
-        origin = _software_facts(ending) | {"shows_rows": show_rows, "command": command}
+        versions = {name: version.text() for name, version in ending["versions"].items()}
+        origin = provenance.software_facts(versions, ending["platform"].text())
+        origin |= {"shows_rows": show_rows, "command": command}
         reports, data = dict[str, Audit](), dict[str, pd.DataFrame]()
         for tree in to_report(trees, chosen):
             name = tree.facts["name"]
-            _say(f"Reporting on {name!r}")
+            say(f"Reporting on {name!r}")
             reports[name], data[name] = full_report(tree, fits[tree.facts["fit"] - 1], origin)
             verdict = reports[name].facts["verdict"]
             tree.facts |= {key: verdict[key] for key in ("outcome", "compared", "differing")}
@@ -72,17 +71,11 @@ def run_script_audit(
     return ScriptAudit(plain(facts), dict, reports, data)
 
 
-def _say(stage: str) -> None:
-    if sys.stderr is not None and sys.stderr.isatty():
-        print(stage, file=sys.stderr, flush=True)
-
-
 def _gaps_in_watch(folder: Path, ending: RValue) -> list[str]:
     """The reasons to think that some fits were not seen."""
     failures = [read_record(path).text() for path in folder.glob("*.failure")]
-    gaps = [
-        f"The watcher failed in R: {why}." for why in dict.fromkeys([*ending["failures"].texts(), *failures])
-    ]
+    reasons = dict.fromkeys([*ending["failures"].texts(), *failures])
+    gaps = [f"The watcher failed in R: {why}." for why in reasons]
     if (unseen := len(list(folder.glob("*.accepted"))) - len(list(folder.glob("*.worker")))) > 0:
         gaps.append(
             f"{unseen} of the script's parallel workers could not be watched, so any fits there are not "
@@ -93,10 +86,3 @@ def _gaps_in_watch(folder: Path, ending: RValue) -> list[str]:
             f"The script loaded {package}, whose R processes are not watched. Fits there are not listed."
         )
     return gaps
-
-
-def _software_facts(ending: RValue) -> Facts:
-    versions = {name: version.text() for name, version in ending["versions"].items()}
-    facts = provenance.software_facts(Reference[Any](None, versions, ending["platform"].text()))
-    facts["versions"].pop("rpy2", None)  # It takes no part.
-    return facts

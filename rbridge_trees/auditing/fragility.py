@@ -1,4 +1,4 @@
-"""The splits that were won by a tie or by rounding, and what their rivals would change."""
+"""Where the tree is fragile: splits won by a tie or by rounding, and variables that resamples pass over."""
 
 from __future__ import annotations
 
@@ -18,8 +18,10 @@ from .subject import MOST_LEVELS_REGROUPED, TIE, F, Facts, Positions, Rival, Sub
 MOST_DESCRIBED = 25
 _MOST_RIVALS = 4
 _MOST_ROWS_LISTED = 1000
-# The shuffles together regrow about this many cells, within these limits on their number.
+_MOST_ROWS_DRAWN = 20_000  # In one resample.
+# Each kind of refit regrows about this many cells in all, within these limits on their number.
 _SHUFFLED_CELLS, _FEWEST_SHUFFLES, _MOST_SHUFFLES = 5_000_000, 2, 20
+_RESAMPLED_CELLS, _FEWEST_RESAMPLES, _MOST_RESAMPLES = 8_000_000, 20, 100
 
 
 def find_ties(subject: Subject[F], holdout: Table | None, disclosure: Disclosure[F], seed: int) -> Facts:
@@ -118,3 +120,34 @@ class _Effects(Generic[F]):
         if self._disclosure.rows:
             facts["row_numbers"] = reached.index[changed][:_MOST_ROWS_LISTED].tolist()
         return facts
+
+
+def resample(subject: Subject[F], seed: int) -> Facts:
+    """How often each variable is chosen when the tree is grown again on rows drawn with replacement."""
+    size, width = min(subject.training.n_rows, _MOST_ROWS_DRAWN), len(subject.columns)
+    wanted = int(np.clip(_RESAMPLED_CELLS // (size * width), _FEWEST_RESAMPLES, _MOST_RESAMPLES))
+    generator = np.random.default_rng(seed)
+    anywhere, at_root, leaves = Counter[str | None](), Counter[str | None](), []
+    for _ in range(wanted):
+        try:
+            fit = subject.regrown(generator.integers(subject.training.n_rows, size=size))
+        except ValueError:  # As when the draw lacks a class that the prior or the loss matrix names.
+            continue
+        chosen = subject.split_variables(subject.cut_back(fit))
+        anywhere.update(set(chosen))
+        at_root.update(chosen[:1])
+        leaves.append(chosen.count(None))
+    own = Counter(subject.split_variables(subject.fit))
+    names = sorted(subject.columns, key=lambda name: (-anywhere[name], -own[name]))
+    spread = {"fewest": min(leaves), "median": np.median(leaves), "most": max(leaves)} if leaves else None
+    return {
+        "seed": seed,
+        "resamples": len(leaves),
+        "failed": wanted - len(leaves),
+        "rows": size,
+        "leaves": spread,
+        "variables": [
+            {"name": name, "splits_in_model": own[name], "chosen": anywhere[name], "at_root": at_root[name]}
+            for name in names
+        ],
+    }
