@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rbridge_trees.cart.control import RpartControl
+from rbridge_trees.cart.control import R_CONTROLS
 from rbridge_trees.comparison.comparing import compare
 from rbridge_trees.comparison.ledger import Ledger, Places
 from rbridge_trees.comparison.report import Comparison
@@ -53,9 +53,7 @@ def train(
     >>> list(r_reference.train("species ~ .", penguins, seed=1).best_tune)
     ['cp']
     """
-    refuse_unknown(
-        arguments, (*_PLAIN, *_OTHERS, *RpartControl.__slots__, "n_jobs", "r_probabilities"), "train argument"
-    )
+    refuse_unknown(arguments, (*_PLAIN, *_OTHERS, *R_CONTROLS, "n_jobs", "r_probabilities"), "train argument")
     given, outcome = arguments.get, None
     if formula is None:
         table = as_table(given("x"))
@@ -83,7 +81,7 @@ def train(
         },
         tr_control=_in_camel_case(dict(scheme, repeats=repeats)),
         control=None if given("control") is None else settings_for_r(dict(arguments["control"])),
-        loose=settings_for_r({name: given(name) for name in RpartControl.__slots__}),
+        loose=settings_for_r({name: given(name) for name in R_CONTROLS}),
         na_action=na_function(given("na_action"), "na_fail"),
         seed=seed_for_r(seed),
     )

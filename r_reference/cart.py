@@ -14,6 +14,7 @@ from rbridge_trees.cart.control import Controls, RpartControl, rpart_control, se
 from rbridge_trees.cart.fit import NaAction
 from rbridge_trees.cart.incomplete import action_name
 from rbridge_trees.cart.model import CP_COLUMNS
+from rbridge_trees.departures import refuse_departures
 from rbridge_trees.rlang.formulas.model_frame import subset_argument
 from rbridge_trees.runtime.arguments import match_arg
 from rbridge_trees.storage.structure import SPLIT_COLUMNS
@@ -66,7 +67,7 @@ def rpart(
     >>> r_reference.rpart("species ~ .", penguins).frame["n"].tolist()
     [344, 214, 151, 63, 130, 7, 123]
     """
-    settle_control(control, dict(loose))
+    refuse_departures(settle_control(control, dict(loose)).options)
     if not isinstance(method, str | RObject | None):
         raise TypeError('R cannot run a Python method. Write it in R, as method=run_r("keep(list(...))").')
     checked = Model.of(formula, data)

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 
-from .cart.control import RpartControl
 from .cart.fit import RpartFit
 from .chaidr.fit import ChaidFit
 from .chaidr.steering import UNSTEERED
@@ -19,7 +18,7 @@ def departures(fit: object) -> list[str]:
 
 def _departures(fit: object) -> Iterator[str]:
     if isinstance(fit, RpartFit):
-        yield from (name for name in fit.control if name not in RpartControl.__slots__)
+        yield from fit.control.options
     elif isinstance(fit, ChaidFit):
         yield from (name for name, value in asdict(fit.steering).items() if value != getattr(UNSTEERED, name))
         yield from ["xval"] * (fit.risks is not None) + ["snip_chaid"] * fit.is_snipped

@@ -11,10 +11,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..rlang.formulas.calls import RCode, r_arguments, r_call
+from ..rlang.formulas.deparse import quote_text
 from ..rlang.formulas.model_frame import ModelFrame
 from ..rlang.formulas.terms import Terms, Variable
 from ..runtime.arguments import number, suggestion
-from .control import DEFAULT_CONTROL, RpartControl
+from .control import DEFAULT_CONTROL, R_CONTROLS, RpartControl
 from .incomplete import Mask, rows_to_keep
 from .methods.interface import Floats, Response
 from .search.levels import MAX_SUBSET_LEVELS
@@ -84,34 +85,31 @@ def checked_cost(cost: Any, terms: Terms) -> tuple[float, ...] | None:
     return costs
 
 
-def most_subset_levels(
+def subset_levels(
     variables: Sequence[Variable], columns: Sequence[NDArray[Any]], response: Response
-) -> int:
-    """The most levels whose every subset a search must try. Refuses a factor that would take too long."""
-    most = 0
+) -> dict[str, int]:
+    """For each factor whose every subset R's search would try, how many levels it has."""
+    counts = {}
     for variable, column in zip(variables, columns, strict=True):
         if response.searches_subsets and variable.has_levels and variable.kind != "ordered":
             present = len(variable.levels)
             if present > MAX_SUBSET_LEVELS:
                 codes = column if response.weights is None else column[response.weights > 0]
                 present = int(np.count_nonzero(np.bincount(codes + 1)[1:]))
-            if present > MAX_SUBSET_LEVELS:
-                raise ValueError(
-                    f"{variable.name!r} has {present} levels. With three or more classes every subset of "
-                    f"them is tried, so at most {MAX_SUBSET_LEVELS} are supported. Group the rare levels, "
-                    "make the column ordered or numeric, or leave it out."
-                )
-            most = max(most, present)
-    return most
+            counts[variable.name] = present
+    return counts
 
 
 def rpart_call(formula: str, control: RpartControl, **given: Any) -> str:
     """The call in R's syntax, with only those controls that are not R's defaults."""
-    named = () if control is DEFAULT_CONTROL else control
+    named = () if control is DEFAULT_CONTROL else R_CONTROLS
     changed = {name: control[name] for name in named if control[name] != DEFAULT_CONTROL[name]}
     if control.minbucket == round(control.minsplit / 3):
         changed.pop("minbucket", None)
     else:
         changed = {"minsplit": control.minsplit, "minbucket": control.minbucket} | changed
+    changed |= control.options
+    if isinstance(factors := control.order_levels, tuple):
+        changed["order_levels"] = RCode(f"c({', '.join(map(quote_text, factors))})")
     shown = RCode(f"rpart.control({', '.join(r_arguments(changed))})") if changed else None
     return r_call("rpart", formula, **given, control=shown)

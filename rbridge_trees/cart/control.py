@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
+import numbers
 import warnings
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any, TypedDict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import MISSING, dataclass, fields
+from typing import Any, Literal, TypedDict
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from ..rlang.columns.alignment import refuse_reordered
-from ..runtime.arguments import Settings, number, one_control, refuse_unknown
+from ..runtime.arguments import Settings, match_arg, number, one_control, refuse_unknown
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, repr=False)
 class RpartControl(Settings):
     """Checked settings, made by `rpart_control`. Read them as attributes, or by name as in an R list."""
 
@@ -28,6 +29,40 @@ class RpartControl(Settings):
     surrogatestyle: int
     maxdepth: int
     xval: int | tuple[int, ...]
+    # R lacks the rest. A fit's own control has its constraints as pairs of a name and a sign.
+    monotonic_cst: tuple[int | tuple[str, int], ...] = ()
+    max_leaf_nodes: int | None = None
+    max_features: int | float | str | None = None
+    splitter: str = "best"
+    min_weight_fraction_leaf: float = 0.0
+    order_levels: bool | tuple[str, ...] = False
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The settings that R lacks, where they are on."""
+        on = {name: getattr(self, name) for name, off in _OFF.items() if getattr(self, name) != off}
+        if self.monotonic_cst and isinstance(self.monotonic_cst[0], tuple):
+            on["monotonic_cst"] = dict(on["monotonic_cst"])
+        return on
+
+    @property
+    def is_random(self) -> bool:
+        """Whether growth draws random numbers."""
+        return self.max_features is not None or self.splitter == "random"
+
+    def keys(self) -> list[str]:
+        """R's settings, and any others that are on."""
+        return [*R_CONTROLS, *self.options]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.keys())
+
+    def __repr__(self) -> str:
+        return f"RpartControl({', '.join(f'{name}={self[name]!r}' for name in self)})"
+
+
+_OFF = {field.name: field.default for field in fields(RpartControl) if field.default is not MISSING}
+R_CONTROLS = tuple(name for name in RpartControl.__slots__ if name not in _OFF)
 
 
 class Controls(TypedDict, total=False):
@@ -42,6 +77,12 @@ class Controls(TypedDict, total=False):
     xval: int | ArrayLike
     surrogatestyle: int
     maxdepth: int
+    monotonic_cst: ArrayLike | Mapping[str, int] | None
+    max_leaf_nodes: int | None
+    max_features: float | Literal["sqrt", "log2"] | None
+    splitter: Literal["best", "random"]
+    min_weight_fraction_leaf: float
+    order_levels: bool | Sequence[str]
 
 
 class _LabelledFolds(tuple[int, ...]):
@@ -60,9 +101,18 @@ def rpart_control(
     xval: int | ArrayLike = 10,
     surrogatestyle: int = 0,
     maxdepth: int = 30,
+    *,
+    monotonic_cst: ArrayLike | Mapping[str, int] | None = None,
+    max_leaf_nodes: int | None = None,
+    max_features: float | Literal["sqrt", "log2"] | None = None,
+    splitter: Literal["best", "random"] = "best",
+    min_weight_fraction_leaf: float = 0.0,
+    order_levels: bool | Sequence[str] = False,
     **unknown: Any,
 ) -> RpartControl:
     """R's `rpart.control`: the limits on a tree's growth. It is also `rpart.control`.
+
+    R lacks the arguments from `monotonic_cst` on. They are off by default.
 
     Parameters
     ----------
@@ -84,6 +134,20 @@ def rpart_control(
         Rank surrogates by agreement over all rows (0) or over rows that have them (1).
     maxdepth
         Greatest depth, the root's being 0; at most 30.
+    monotonic_cst
+        1 where predictions may only rise with a predictor, -1 where they may only fall, and otherwise 0:
+        a sequence, or a dict by name. With two classes, it is the second's probability that is ordered.
+    max_leaf_nodes
+        Grow no more leaves than this, always taking the best split next. `cp` then prunes as usual.
+    max_features
+        How many predictors to draw for each node: a number, a share, "sqrt" or "log2".
+    splitter
+        "random" tries one random split on each predictor, in place of its best.
+    min_weight_fraction_leaf
+        The least share of the total weight that a leaf may have.
+    order_levels
+        With three or more classes, order a factor's levels by a principal component of their class shares,
+        and do not try every subset. True is for each factor of over 32 levels; or name the factors.
 
     Returns
     -------
@@ -111,7 +175,19 @@ def rpart_control(
         surrogatestyle=int(_or_default("surrogatestyle", surrogatestyle, 0, 1, default=0)),
         maxdepth=int(number("maxdepth", maxdepth, least=1, most=30)),
         xval=checked_xval(xval),
+        monotonic_cst=_checked_signs(monotonic_cst),
+        max_leaf_nodes=None if max_leaf_nodes is None else _count("max_leaf_nodes", max_leaf_nodes, least=2),
+        max_features=_checked_features(max_features),
+        splitter=match_arg("splitter", splitter, ("best", "random")),
+        min_weight_fraction_leaf=number("min_weight_fraction_leaf", min_weight_fraction_leaf, 0, 0.5),
+        order_levels=_checked_factors(order_levels),
     )
+
+
+def refuse_options(options: Iterable[str], what: str) -> None:
+    """Name any of a control's `options` that something cannot honour."""
+    if names := ", ".join(options):
+        raise ValueError(f"{what} does not support {names}.")
 
 
 def settle_control(
@@ -131,11 +207,11 @@ def checked_xval(xval: Any) -> int | tuple[int, ...]:
     folds = np.asarray(xval)
     if folds.ndim != 1 or folds.dtype.kind not in "iuf" or not np.all((folds >= 1) & (folds % 1 == 0)):
         raise ValueError("xval must be a number of folds, or give each row's fold as a whole number from 1.")
-    numbers = tuple(folds.astype(np.int64).tolist())
+    listed = tuple(folds.astype(np.int64).tolist())
     if isinstance(xval, pd.Series):
-        numbers = _LabelledFolds(numbers)
-        numbers.labels = xval.index
-    return numbers
+        listed = _LabelledFolds(listed)
+        listed.labels = xval.index
+    return listed
 
 
 def folds_by_label(xval: tuple[int, ...], index: pd.Index) -> tuple[int, ...]:
@@ -155,8 +231,43 @@ _MOST = 2**31 - 1
 _CALL_ARGUMENTS = ("weights", "subset", "na_action", "method", "parms", "control", "cost", "seed", "n_jobs")
 
 
-def _count(name: str, value: Any) -> int:
-    return int(min(number(name, value, least=0), _MOST))
+def _count(name: str, value: Any, least: int = 0) -> int:
+    return int(min(number(name, value, least=least), _MOST))
+
+
+def _checked_signs(given: Any) -> tuple[int | tuple[str, int], ...]:
+    """The signs by position, or pairs of a name and a sign."""
+    if given is None:
+        return ()
+    if isinstance(given, Mapping) or (isinstance(given, pd.Series) and given.index.inferred_type == "string"):
+        given = list(given.items())
+    if isinstance(given, str) or not isinstance(given, Iterable):
+        raise TypeError(f"monotonic_cst must be a sequence of signs, or a dict by name, not {given!r}.")
+    entries = list(given)
+    by_name = all(isinstance(entry, tuple) and len(entry) == 2 for entry in entries)
+    for sign in [sign for _, sign in entries] if by_name else entries:
+        if not isinstance(sign, numbers.Real) or sign not in (-1, 0, 1):
+            raise ValueError(f"Each value of monotonic_cst must be 1, -1 or 0, not {sign!r}.")
+    return tuple([(str(name), int(sign)) for name, sign in entries] if by_name else map(int, entries))
+
+
+def _checked_features(given: Any) -> int | float | str | None:
+    if given is None or isinstance(given, str):
+        return None if given is None else match_arg("max_features", given, ("sqrt", "log2"))
+    if isinstance(given, numbers.Integral):
+        return _count("max_features", given, least=1)
+    if not 0 < number("max_features", given) <= 1:
+        raise ValueError(f"max_features must be an integer, or a share above 0 and up to 1, not {given!r}.")
+    return float(given)
+
+
+def _checked_factors(given: Any) -> bool | tuple[str, ...]:
+    if isinstance(given, bool | np.bool_):
+        return bool(given)
+    names = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    if not all(isinstance(name, str) for name in names):
+        raise TypeError(f"order_levels must be True, False or the names of factors, not {given!r}.")
+    return tuple(map(str, names)) or False
 
 
 def _or_default(name: str, value: Any, least: float, most: float, default: int) -> float:

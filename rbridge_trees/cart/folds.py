@@ -51,8 +51,9 @@ def scaled_in_turn(complexity: Any, folds: list[Fold]) -> Iterator[Any]:
         yield complexity
 
 
-def fold_plans(alpha: float, folds: list[Fold]) -> list[Plan]:
-    return list(map(Plan, scaled_in_turn(alpha, folds), [fold.held_out for fold in folds]))
+def fold_plans(alpha: float, folds: list[Fold], random_states: list[int]) -> list[Plan]:
+    turns = zip(scaled_in_turn(alpha, folds), folds, random_states, strict=True)
+    return [Plan(scaled, fold.held_out, False, state) for scaled, fold, state in turns]
 
 
 def _fold_numbers(problem: Problem, xval: int | tuple[int, ...], seed: Seed) -> Positions:

@@ -16,6 +16,7 @@ from .control import RpartControl
 from .lists import ListGrower
 from .methods import interface as op
 from .methods.interface import Floats, Positions
+from .options.grower import OptionGrower
 from .plans import Grown, Plan
 from .problem import Problem
 from .search.ranking import NEGLIGIBLE
@@ -41,7 +42,8 @@ def grow_trees(
     A reported tree comes first. If it has no split there is nothing to validate, and it is returned alone.
     `thresholds` gives, from the first tree, the complexities at which each of the folds' trees will be cut.
     """
-    trees = _Forest(problem, control, plans, coded_problem(problem, control)).grow(thresholds)
+    coded = None if control.options else coded_problem(problem, control)
+    trees = _Forest(problem, control, plans, coded).grow(thresholds)
     return trees or _Forest(problem, control, plans, None).grow(thresholds)
 
 
@@ -53,7 +55,11 @@ class _Forest:
     ) -> None:
         self._problem, self._plans, self._fresh_jobs = problem, plans, _jobs(problem, control, plans)
         self._jobs, most_held_out = self._fresh_jobs.copy(), max([len(plan.held_out) for plan in plans])
-        self._lists = ListGrower(problem, most_held_out)
+        self._lists = (
+            OptionGrower(problem, control, most_held_out)
+            if control.options
+            else ListGrower(problem, most_held_out)
+        )
         self._tallies = TallyGrower(coded, most_held_out) if coded else None
         self._by_tallies = [coded is not None] * len(plans)
         if coded and not coded.facts.has_whole_weights and plans[0].is_reported and control.maxsurrogate:
@@ -145,7 +151,7 @@ def _jobs(problem: Problem, control: RpartControl, plans: Sequence[Plan]) -> NDA
         "has_zero_weights": response.weights is not None and not response.weights.all(),
     }
     jobs = np.array([tuple([shared.get(name, 0) for name in JOB.names or ()])], JOB).repeat(len(plans))
-    jobs["alpha"], held_out, jobs["is_reported"] = zip(*plans, strict=True)
+    jobs["alpha"], held_out, jobs["is_reported"], jobs["random_state"] = zip(*plans, strict=True)
     jobs["n_held"] = list(map(len, held_out))
     jobs["maxcompete"] = jobs["is_reported"] * min(control.maxcompete, n_predictors)
     return jobs

@@ -56,10 +56,9 @@ def continue_growing(method: Any, data: Any, work: Any, tree: GrowingTree, jobs:
         node = nodes[job.current]
         if node.stage == 0:
             job.reached = node.start
-            splits_wanted = job.n_splits + job.maxcompete + job.maxsurrogate + 2
-            if job.n_nodes + 2 > len(nodes) or splits_wanted > len(tree.splits):
+            if not has_room(tree, job):
                 return False
-            if node.n >= job.minsplit and node.depth < job.maxdepth and _may_save_enough(node, job):
+            if may_split(node, job):
                 largest = job.largest_improvement
                 n_ranked = try_split(work, method, data, tree, job)
                 if n_ranked == WAITING:
@@ -85,13 +84,25 @@ def finish_tree(work: Any, data: Any, nodes: NDArray[Any], job: Any) -> None:
 
 
 @small_step
+def has_room(tree: GrowingTree, job: Any) -> bool:
+    """For one more node's children and splits, and for a candidate."""
+    splits_wanted = job.n_splits + job.maxcompete + job.maxsurrogate + 2
+    return job.n_nodes + 2 <= len(tree.nodes) and splits_wanted <= len(tree.splits)
+
+
+@small_step
 def _most_saved(node: Any) -> float:
     return node.dev if node.dev < node.ceiling or node.parent == NO_PARENT else node.ceiling
 
 
 @small_step
-def _may_save_enough(node: Any, job: Any) -> bool:
-    """Where rounding leaves that open, a fold's node is tried. If it is pruned, R has a leaf either way."""
+def may_split(node: Any, job: Any) -> bool:
+    """Whether a node is large and shallow enough, and may save enough risk.
+
+    Where rounding leaves that open, a fold's node is tried. If it is pruned, R has a leaf either way.
+    """
+    if node.n < job.minsplit or node.depth >= job.maxdepth:
+        return False
     if job.is_reported or not job.alpha > 100 * job.complexity_error:
         _note_call(_most_saved(node), job.alpha, job)
     return _most_saved(node) > job.alpha - job.complexity_error

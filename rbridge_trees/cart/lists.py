@@ -107,13 +107,10 @@ def _evaluate(work: Workspace, method: Any, data: Lists, tree: GrowingTree, job:
 
 @implements(growth.try_split, Workspace)
 def _try_split(work: Workspace, method: Any, data: Lists, tree: GrowingTree, job: Any) -> int:
-    parent = tree.nodes[job.current].parent
-    if parent != NO_PARENT and not tree.nodes[parent].lists_divided:
-        # Put off until now, as it is the costly part and leaves do not need it.
-        _divide_lists(data.predictors, work, tree.nodes, parent, flag(False))
+    complete_lists(data.predictors, work, tree.nodes, job.current)
     n_ranked = find_primary(method, data.predictors, work, tree, job)
     if n_ranked:
-        _split(method.cases, data.predictors, work, tree, job, n_ranked)
+        adopt_splits(method.cases, data.predictors, work, tree, job, n_ranked)
     return n_ranked
 
 
@@ -125,7 +122,15 @@ def _note_end_nodes(work: Workspace, data: Lists, nodes: NDArray[Any], job: Any)
 
 
 @small_step
-def _split(
+def complete_lists(predictors: Predictors, work: Workspace, nodes: NDArray[Any], k: int) -> None:
+    """Put off until a node is searched, as it is the costly part and leaves do not need it."""
+    parent = nodes[k].parent
+    if parent != NO_PARENT and not nodes[parent].lists_divided:
+        _divide_lists(predictors, work, nodes, parent, flag(False))
+
+
+@small_step
+def adopt_splits(
     cases: Cases, predictors: Predictors, work: Workspace, tree: GrowingTree, job: Any, n_ranked: int
 ) -> None:
     """Adopt the ranked splits, and give the current node its children."""

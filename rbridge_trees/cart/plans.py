@@ -19,6 +19,7 @@ class Plan(NamedTuple):
     alpha: float  # A split must save more risk than this.
     held_out: Positions = np.empty(0, np.uint32)  # Rising rows that it is not grown on, but routes.
     is_reported: bool = False  # Whether it is the fit's own tree, which lists competitors and surrogates.
+    random_state: int = 0  # For the options that draw.
 
 
 class Grown(NamedTuple):

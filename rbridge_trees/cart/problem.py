@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from ..rlang.formulas.model_frame import ModelFrame
 from ..rlang.formulas.terms import Terms
 from ..runtime.threads import thread_count
-from .arguments import checked_cost, checked_weights, complete_rows, most_subset_levels
+from .arguments import checked_cost, checked_weights, complete_rows, subset_levels
 from .methods.choice import choose_response
 from .methods.interface import Response
 from .predictors import Sorter
@@ -49,10 +49,10 @@ class Problem:
     def threads(self) -> int:
         """0 runs a small job in the caller's thread. Any other runs apart, so that Ctrl-C is heard."""
         threads, cells = thread_count(self.n_jobs), len(self.index) * len(self.columns)
-        subset_levels = most_subset_levels(self.terms.predictors, self.columns, self.response)
+        levels = subset_levels(self.terms.predictors, self.columns, self.response)
         if self.response.name == "user":  # A user's functions need not be safe to call from several threads.
             return 1
-        if cells <= _SMALL_CELLS and subset_levels <= _FEW_LEVELS:
+        if cells <= _SMALL_CELLS and max(levels.values(), default=0) <= _FEW_LEVELS:
             return 0
         return threads if self.n_jobs else min(threads, max(2, _MOST_CELLS_AT_ONCE // cells))
 

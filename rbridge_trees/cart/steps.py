@@ -19,6 +19,7 @@ from .folds import Fold, draw_folds, fold_plans, scaled_in_turn
 from .grower import grow_trees, root_risk
 from .methods.user import UserResponse
 from .model import Training
+from .options.settling import fitted_options, random_states
 from .plans import Grown, Plan
 from .predictors import checksums
 from .problem import Problem
@@ -47,7 +48,7 @@ def grow(
     problem = problem if rows is None else problem.take(rows)
     if not isinstance(control.xval, int):
         control = replace(control, xval=folds_by_label(control.xval, problem.index))
-    risk = root_risk(problem)
+    control, risk = fitted_options(control, problem), root_risk(problem)
     # R does not cross-validate a user-written method.
     folds = [] if problem.response.name == "user" else draw_folds(problem, control.xval, seed)
     most = _MOST_VALIDATED_RISK if folds else _MOST_RISK
@@ -63,7 +64,8 @@ def grow(
             table_thresholds(cp_table(tree.nodes, preorder_of(tree.nodes), alpha)[:, 0]), folds
         )
 
-    plans = [Plan(alpha, is_reported=True), *fold_plans(alpha, folds)]
+    own_state, *fold_states = random_states(control, seed, len(folds))
+    plans = [Plan(alpha, is_reported=True, random_state=own_state), *fold_plans(alpha, folds, fold_states)]
     tree, *fold_trees = grow_trees(problem, control, plans, thresholds)
     return Growth(problem, control, None if isinstance(seed, Stream) else seed, risk, tree, folds, fold_trees)
 

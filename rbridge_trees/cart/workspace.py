@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,8 @@ from ..runtime.compiling import slicing_step
 from .methods.interface import AMOUNTS, Floats, Positions, Response
 from .predictors import Predictors
 from .records import NODE, SPLIT
+
+Arrays = TypeVar("Arrays", bound=NamedTuple)
 
 NO_PARENT = -1
 MAX_DEPTH = 30
@@ -49,6 +51,7 @@ JOB = np.dtype(
         ("maxsurrogate", np.int64),
         ("usesurrogate", np.int64),
         ("surrogatestyle", np.int64),
+        ("random_state", np.int64),  # For `options/drawing.py`.
         ("least_mass", np.float64),  # No row that takes part in a search has less.
         ("has_zero_weights", np.int64),
         (
@@ -131,8 +134,8 @@ def new_tree(most_levels: int, response: Response, n_nodes: int) -> GrowingTree:
     )
 
 
-def doubled(tree: GrowingTree) -> GrowingTree:
-    return GrowingTree(*(np.concatenate([array, np.empty_like(array)]) for array in tree))
+def doubled(arrays: Arrays) -> Arrays:
+    return arrays._make([np.concatenate([array, np.empty_like(array)]) for array in arrays])
 
 
 def new_workspace(predictors: Predictors, response: Response, most_held_out: int) -> Workspace:

@@ -19,6 +19,7 @@ from .methods.interface import Floats, Response
 from .methods.poisson import PoissonResponse
 from .methods.user import UserResponse
 from .model import check_fit
+from .options.settling import random_states
 from .predictors import checksums
 from .problem import Problem
 
@@ -70,7 +71,7 @@ def xpred_rpart(
     if not folds:
         raise ValueError("xpred_rpart() needs at least two folds.")
     risk = root_risk(problem)
-    plans = fold_plans(fit.control.cp * risk, folds)
+    plans = fold_plans(fit.control.cp * risk, folds, random_states(fit.control, seed, len(folds))[1:])
     trees = grow_trees(problem, fit.control, plans, lambda _: scaled_in_turn(cp * risk, folds))
     predictions = held_out_values(problem, folds, trees, cp * risk, return_all)
     if predictions.shape[2] > 1:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from ...cart.control import RpartControl
+from ...cart.control import R_CONTROLS
 from ...cart.fit import RpartFit
 from ...storage.calls import call_arguments
 from ..subject import Facts, Subject, fault, is_missing
@@ -82,7 +82,7 @@ def r_faults(subject: Subject[RpartFit], classes: tuple[str, ...]) -> Iterator[F
             "xpred_rpart gives the same predictions for the same folds.",
         )
     written = call_arguments(saved.call) if saved is not None else {}
-    loose = [name for name in RpartControl.__slots__ if name in written and name != "xval"]
+    loose = [name for name in R_CONTROLS if name in written and name != "xval"]
     if loose and "control" in written:
         used = ", ".join(f"{name} = {control[name]}" for name in loose)
         yield fault(

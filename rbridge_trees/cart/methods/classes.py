@@ -119,16 +119,20 @@ class ClassResponse(Response):
         return len(weights) > 1 and bool((weights < 1).any())
 
     def reported_values(self, values: Floats, r_probabilities: bool) -> Floats:
+        """Under monotonic constraints, a further value is the second class's probability, within its bounds."""
+        values, bounded = values[:, : self.n_values], values[:, self.n_values :]
         weights, totals = values[:, 1:-1], self._class_weights
         divisors = np.maximum(1, totals) if r_probabilities else np.where(totals > 0, totals, 1)
         with np.errstate(all="ignore"):
             scaled = weights * (self._prior / divisors)
             probabilities = scaled / extended_row_sums(scaled)[:, None]
+        if bounded.size:
+            probabilities = np.hstack([1 - bounded, bounded])
         predicted = values[:, 0].astype(np.intp) - 1
         return ClassValues(predicted, weights, probabilities, values[:, -1] / totals.sum()).to_yval2()
 
     def held_out_values(self, values: Floats) -> Floats:
-        return values
+        return values[:, : self.n_values]
 
 
 @implements(op.evaluate_node, Classes)

@@ -25,7 +25,7 @@ from .interface import (
 )
 from .parms import named_parms
 
-_RATE, _EVENTS, _TIME = 0, 1, 2  # A node's values.
+RATE, EVENTS, TIME = 0, 1, 2  # A node's values.
 _ERRORS = ("deviance", "sqrt")
 
 
@@ -66,7 +66,7 @@ class PoissonResponse(Response):
         return np.column_stack([self.time, self.y])
 
     def reported_values(self, values: Floats, r_probabilities: bool) -> Floats:
-        return values[:, :_TIME].copy()
+        return values[:, :TIME].copy()
 
 
 @implements(op.evaluate_node, Poisson)
@@ -93,7 +93,7 @@ def shrunken_rate(method: Poisson, events: float, time: float, is_root: bool, va
     if is_root:
         method.prior_time[0] = method.prior_events / (events / time) if method.prior_events else 0.0
     rate = (events + method.prior_events) / (time + method.prior_time[0])
-    values[_RATE], values[_EVENTS], values[_TIME] = rate, events, time
+    values[RATE], values[EVENTS], values[TIME] = rate, events, time
     return rate
 
 
@@ -119,7 +119,7 @@ def _error(method: Poisson, row: int, rate: float) -> float:
 
 @implements(op.node_scale, Poisson)
 def _node_scale(method: Poisson, values: Floats, weight: float, risk: float) -> NodeScale:
-    events, time = values[_EVENTS], values[_TIME]
+    events, time = values[EVENTS], values[TIME]
     return NodeScale(0.0, events / time, time, 0.0, SCORE_TERMS * events + abs(_log_likelihood(events, time)))
 
 

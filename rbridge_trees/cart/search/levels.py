@@ -26,7 +26,7 @@ def best_levels(
     search = open_search(
         method, factor.order, rounding_bound(scale, additions, job.least_mass * job.minbucket)
     )
-    _sum_levels(method, factor, search.centre)
+    total_levels(method, factor, search.centre)
     best = divide_levels(method, factor.sums, factor.level_order, search, job, job.minbucket, to_beat, sides)
     return best.score - search.unsplit_score if best.at >= 0 else 0.0
 
@@ -63,7 +63,7 @@ def divide_levels(
             n_moving += 1
     moving = level_order[:n_moving]
     if not by_subsets:
-        _sort_by_rank(method, sums, moving)
+        sort_by_rank(method, sums, moving)
 
     tally, best = method.cases.tally, no_candidate(search, to_beat)
     moved, rest, moved_rows = 0.0, search.mass, 0.0
@@ -100,7 +100,7 @@ def divide_levels(
 
 
 @small_step
-def _sum_levels(method: Any, factor: FactorColumn, centre: float) -> None:
+def total_levels(method: Any, factor: FactorColumn, centre: float) -> None:
     sums = factor.sums
     for level in range(len(sums)):
         for k in range(AMOUNTS + op.channels(method)):
@@ -109,7 +109,7 @@ def _sum_levels(method: Any, factor: FactorColumn, centre: float) -> None:
 
 
 @small_step
-def _sort_by_rank(method: Any, sums: Floats, levels: NDArray[np.int64]) -> None:
+def sort_by_rank(method: Any, sums: Floats, levels: NDArray[np.int64]) -> None:
     """Shell sort. Equal ranks keep the levels' own order."""
     gap = len(levels)
     while gap > 1:

@@ -16,6 +16,7 @@ from ..workspace import GrowingTree, Workspace, data_order, list_of, rows_of
 from .bounds import rounding_bound
 from .cuts import best_cut
 from .levels import best_levels
+from .limits import takes_part
 from .ranking import offer_split
 
 implements(op.cut_gain, Anova, Classes, Poisson)(best_cut)
@@ -34,11 +35,13 @@ def find_primary(method: Any, predictors: Predictors, work: Workspace, tree: Gro
     unit = op.gain_per_improvement(method, node.dev)
 
     for j in range(len(predictors.x)):
+        if not takes_part(method.cases, j):
+            continue
         about = predictors.about[j]
         # A predictor matters only if it enters the list, or raises the largest improvement.
         to_beat = tree.splits[first + limit - 1].improve * about.cost if count == limit else 0.0
         to_beat = unit * min(to_beat, job.largest_improvement)
-        order = _searched_rows(method.cases, predictors, work, node, j, job.has_zero_weights)
+        order = searched_rows(method.cases, predictors, work, node, j, job.has_zero_weights)
         if about.is_sorted:
             column = SortedColumn(
                 order, column_of(predictors.x, j), rows_of(predictors, work), about.has_ties
@@ -64,7 +67,7 @@ def find_primary(method: Any, predictors: Predictors, work: Workspace, tree: Gro
 
 
 @slicing_step
-def _searched_rows(
+def searched_rows(
     cases: Cases, predictors: Predictors, work: Workspace, node: Any, j: int, has_zero_weights: bool
 ) -> Positions:
     """The predictor's list without its missing and zero-weight rows."""

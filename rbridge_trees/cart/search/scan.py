@@ -8,6 +8,7 @@ from ...runtime.compiling import small_step, step
 from ..methods import interface as op
 from ..methods.interface import MOVED, REST, Positions, SortedColumn
 from .bounds import RoundingBound, margin, may_reach
+from .limits import allows
 
 
 class Search(NamedTuple):
@@ -77,7 +78,7 @@ def consider(
     """Score the tally's groups, which have these masses. Only a strictly better score displaces the best."""
     score = op.score(method, moved, rest)
     gain = score - search.unsplit_score
-    if gain < best.cutoff:
+    if gain < best.cutoff or not allows(method.cases, method, search.centre, moved, rest):
         return best
     first_rival = at if best.first_rival < 0 else best.first_rival
     if not score > best.score:

@@ -13,6 +13,7 @@ from ..methods.interface import Cases, Floats, Positions, SortedColumn, weight_a
 from ..predictors import Predictors
 from ..records import ABSENT, LEFT, RIGHT
 from ..workspace import GrowingTree, Workspace, data_order, list_of, rows_of
+from .limits import may_stand_in
 from .ranking import rank_candidate
 from .scan import block_count
 from .surrogate_cuts import SideTotals, best_agreeing_cut, count_in_blocks, side_totals
@@ -60,7 +61,8 @@ def find_surrogates(
             _sum_levels(positions, work.lists[j], room.signed_weight, sums)
             agreement, present = best_agreeing_levels(sums[: about.n_levels], tree.sides[first + limit])
             candidate.ncat = about.n_levels
-        offer_surrogate(tree, job, j, agreement, present, placed)
+        if may_stand_in(cases, tree.splits[node.first_split], j, candidate):
+            offer_surrogate(tree, job, j, agreement, present, placed)
     job.n_splits += node.nsurrogate
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...cart.control import RpartControl, rpart_control
+from ...cart.control import R_CONTROLS, RpartControl, rpart_control
 from ...cart.records import NO_CHILD, ClassValues, Structure
 from ...rlang.columns.table import as_table
 from ...rlang.formulas.evaluate import evaluate_vector
@@ -30,13 +30,13 @@ def method_of(fit: RValue, lacking: list[str]) -> str:
 
 def control_of(fit: RValue, lacking: list[str]) -> RpartControl:
     settings = {}
-    for name in RpartControl.__slots__:
+    for name in R_CONTROLS:
         with contextlib.suppress(TypeError, ValueError, OverflowError):  # R checks few of them.
             values = fit["control"][name].numbers()
             value: Any = values if len(values) > 1 else values.item()
             settings[name] = rpart_control(**{name: value})[name]
     require("usesurrogate" in settings, "it lacks control$usesurrogate, without which R cannot predict")
-    lacking += [f"control${name}" for name in RpartControl.__slots__ if name not in settings]
+    lacking += [f"control${name}" for name in R_CONTROLS if name not in settings]
     if fit["cptable"].has_numbers and len(fit["cptable"]) and fit["cptable"].matrix()[-1, 0] >= 0:
         settings.setdefault("cp", fit["cptable"].matrix()[-1, 0])  # The last CP gives this same tree.
     return rpart_control(**settings)

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from ...cart.control import Controls, RpartControl, rpart_control, settle_control
+from ...cart.control import R_CONTROLS, Controls, RpartControl, refuse_options, rpart_control, settle_control
 from ...cart.faults import warn_of_r_faults
 from ...cart.fit import RpartFit
 from ...cart.folds import draw_folds
@@ -107,12 +107,13 @@ def train(
     ]
     design = _design(formula, data, x, y, weights, subset, na_action)
     settings = settle_control(control, controls)
+    refuse_options([name for name in settings.options if name in ("max_features", "splitter")], "train()")
     frame, is_weighted = design.frame, "weights" in design.frame.per_row
-    if method != "rpart1SE" and controls:
+    if method != "rpart1SE" and (ignored := [name for name in controls if name in R_CONTROLS]):
         warnings.warn(
-            f"caret ignores {', '.join(controls)} here, and so does train(). Use control=.", stacklevel=2
+            f"caret ignores {', '.join(ignored)} here, and so does train(). Use control=.", stacklevel=2
         )
-        settings = rpart_control()
+        settings = rpart_control(**settings.options)
     if method == "rpart1SE" and is_weighted:
         warnings.warn("caret's rpart1SE ignores the weights, and so does train().", stacklevel=2)
         frame = replace(frame, per_row={})
@@ -135,7 +136,10 @@ def train(
         grid = ["none"]
     else:
         # caret's grid comes from a tree without the weights, parms or costs. It draws folds, to no effect.
-        plain, growing = prepare(replace(frame, per_row={}), n_jobs=n_jobs), rpart_control(cp=0, xval=0)
+        plain, growing = (
+            prepare(replace(frame, per_row={}), n_jobs=n_jobs),
+            rpart_control(cp=0, xval=0, **settings.options),
+        )
         draw_folds(plain, rpart_control().xval, source)
         is_same = not is_weighted and parms is None and cost is None
         lean = replace(growing, **lean_settings(frame))

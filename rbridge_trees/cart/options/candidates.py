@@ -1,0 +1,189 @@
+"""Splits that R's search does not make: random ones, and those along a principal component of the levels."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...runtime.compiling import small_step, step
+from ..columns import column_of
+from ..methods import interface as op
+from ..methods.interface import AMOUNTS, COUNT, MASS, MOVED, REST, FactorColumn, Floats, SortedColumn
+from ..predictors import Predictors
+from ..records import ABSENT, LEFT, RIGHT
+from ..search.bounds import RoundingBound
+from ..search.cuts import score_cuts
+from ..search.levels import sort_by_rank, total_levels
+from ..search.primary import searched_rows
+from ..search.ranking import offer_split
+from ..search.scan import consider, no_candidate, open_search, value_at
+from ..workspace import GrowingTree, Workspace, rows_of
+from .drawing import LARGEST_DRAW, draw
+
+_MOST_ITERATIONS, _SETTLED = (
+    200,
+    1e-12,
+)  # For the principal component, and 1 less the cosine of its last turn.
+
+
+class LevelSpace(NamedTuple):
+    """Room for putting a factor's levels in order."""
+
+    ranks: Floats  # Shaped like the levels' sums, for `sort_by_rank`: a mass of 1, and a score as the amount.
+    axes: Floats  # Two rows, with a number for each class: the principal component, and its next estimate.
+
+
+@step
+def offer_candidates(
+    method: Any,
+    predictors: Predictors,
+    work: Workspace,
+    room: LevelSpace,
+    tree: GrowingTree,
+    job: Any,
+    count: int,
+) -> int:
+    """Rank them among the `count` splits that the current node has, and return the new count."""
+    limits, node, waiting = method.cases.limits, tree.nodes[job.current], job.n_splits + job.maxcompete + 1
+    state, candidate, unit = limits.state[0], tree.splits[waiting], op.gain_per_improvement(method, node.dev)
+    for j in range(len(predictors.x)):
+        facts, about = limits.predictors[j], predictors.about[j]
+        if not (facts.is_drawn and (state.cuts_at_random or facts.orders_levels)):
+            continue
+        state.sign = facts.sign
+        order = searched_rows(method.cases, predictors, work, node, j, job.has_zero_weights)
+        if about.is_sorted:
+            column = SortedColumn(order, column_of(predictors.x, j), rows_of(predictors, work), False)
+            gain = _random_cut(method, column, facts.cut_draw, job.minbucket, candidate)
+        else:
+            search = work.search
+            factor = FactorColumn(
+                order,
+                work.lists[j],
+                search.level_sums[: about.n_levels],
+                search.level_counts,
+                search.level_order,
+            )
+            gain = _divide_in_order(method, factor, room, facts.cut_draw, job.minbucket, tree.sides[waiting])
+            candidate.ncat = about.n_levels
+        if state.cuts_at_random:  # R ignores a tiny improvement, but a random cut may well have one.
+            job.largest_improvement = 0.0
+        count = offer_split(tree, job, count, j, len(order), gain / unit, about.cost)
+    return count
+
+
+@small_step
+def _no_bound() -> RoundingBound:
+    return RoundingBound(0.0, 0.0, 0.0, np.inf)
+
+
+@small_step
+def _random_cut(method: Any, column: SortedColumn, drawn: int, minbucket: int, split: Any) -> float:
+    """Write a cut that is uniform between the node's least and greatest values, and return its gain."""
+    n = len(column.order)
+    least, greatest = value_at(column, 0), value_at(column, n - 1)
+    cut = (greatest - least) * drawn / LARGEST_DRAW + least
+    below, high = 0, n
+    while below < high:
+        middle = (below + high) // 2
+        below, high = (middle + 1, high) if value_at(column, middle) < cut else (below, middle)
+    if not (minbucket <= below <= n - minbucket and cut < greatest):
+        return 0.0
+    gain = score_cuts(method, column, _no_bound(), below - 1, below - 1, 0.0, split)
+    split.index = cut
+    return gain
+
+
+@step
+def _divide_in_order(
+    method: Any, factor: FactorColumn, room: LevelSpace, drawn: int, minbucket: int, sides: NDArray[np.int8]
+) -> float:
+    """Write each level's side and return the gain: of the best cut along the principal component, or of a
+    random cut in a random order."""
+    state, sums, tally = method.cases.limits.state[0], factor.sums, method.cases.tally
+    search = open_search(method, factor.order, _no_bound())
+    total_levels(method, factor, search.centre)
+    n_present = 0
+    for level in range(len(sums)):
+        sides[level] = ABSENT
+        factor.level_order[n_present] = level
+        n_present += sums[level, COUNT] > 0
+    present = factor.level_order[:n_present]
+    if n_present < 2:
+        return 0.0
+    if state.cuts_at_random:
+        for level in present:
+            room.ranks[level, AMOUNTS] = draw(state)
+    else:
+        _score_levels(method, sums, present, search.mass, room)
+    sort_by_rank(method, room.ranks, present)
+
+    best, moved, moved_rows = no_candidate(search, 0.0), 0.0, 0.0
+    for turn in range(n_present - 1):
+        level_sums = sums[present[turn]]
+        for channel in range(op.channels(method)):
+            tally[channel, MOVED] += level_sums[AMOUNTS + channel]
+            tally[channel, REST] -= level_sums[AMOUNTS + channel]
+        moved, moved_rows = moved + level_sums[MASS], moved_rows + level_sums[COUNT]
+        is_tried = not state.cuts_at_random or turn == drawn % (n_present - 1)
+        if is_tried and minbucket <= moved_rows <= len(factor.order) - minbucket:
+            best = consider(method, search, best, turn, moved, search.mass - moved, True)
+    for turn in range(n_present):
+        sides[present[turn]] = LEFT if (turn <= best.at) == best.moved_go_left else RIGHT
+    return best.score - search.unsplit_score
+
+
+@small_step
+def _score_levels(
+    method: Any, sums: Floats, levels: NDArray[np.int64], mass: float, room: LevelSpace
+) -> None:
+    """Project each level's class shares on their first principal component, with levels weighted by mass.
+
+    The method is Coppersmith, Hong and Hosking's (1999). Power iteration starts from the level that
+    deviates most, and never forms the covariance matrix.
+    """
+    axis, following, largest = room.axes[0], room.axes[1], -1.0
+    for level in levels:
+        size = 0.0
+        for k in range(len(axis)):
+            following[k] = _deviation(method, sums[level], k, mass)
+            size += following[k] * following[k] * sums[level, MASS]
+        if size > largest:
+            largest = size
+            _turn_to(following, axis)
+    for _ in range(_MOST_ITERATIONS):
+        for k in range(len(axis)):
+            following[k] = 0.0
+        for level in levels:
+            score = 0.0
+            for k in range(len(axis)):
+                score += _deviation(method, sums[level], k, mass) * axis[k]
+            room.ranks[level, AMOUNTS] = score
+            for k in range(len(axis)):
+                following[k] += _deviation(method, sums[level], k, mass) * score * sums[level, MASS] / mass
+        if not _turn_to(following, axis) < 1 - _SETTLED:
+            break
+
+
+@small_step
+def _deviation(method: Any, level_sums: Floats, k: int, mass: float) -> float:
+    """A level's share of a class, less that of all the rows, which are in the tally's REST column."""
+    if level_sums[MASS] == 0:
+        return 0.0
+    share = level_sums[AMOUNTS + k] / level_sums[MASS] - method.cases.tally[k, REST] / mass
+    return op.channel_factor(method, k) * share
+
+
+@step
+def _turn_to(direction: Floats, axis: Floats) -> float:
+    """Make the axis a unit vector in this direction, or 0. Returns the cosine of the turn, or NaN."""
+    length = product = 0.0
+    for k in range(len(axis)):
+        length, product = length + direction[k] * direction[k], product + direction[k] * axis[k]
+    length = math.sqrt(length)
+    for k in range(len(axis)):
+        axis[k] = direction[k] / length if length else 0.0
+    return product / length
