@@ -89,7 +89,7 @@ def rpart(
         For each predictor, what its improvements are divided by: a sequence, or a dict by name.
     seed
         The same as `set.seed(seed)` just before the call. Without it the folds come from the shared stream
-        that `set_seed` starts.
+        that `set_seed` starts. It also seeds `max_features` and the random `splitter`.
     n_jobs
         The number of threads; by default, one for each core. It never changes the result.
     r_probabilities

@@ -26,6 +26,18 @@ def _named(parse: Callable[[str], Any]) -> Callable[[str], tuple[str, Any]]:
     return parse_named
 
 
+def _signs(text: str) -> dict[str, float]:
+    pairs = [entry.rpartition("=") for entry in text.split(",")]
+    if not all(name for name, _, _ in pairs):
+        raise argparse.ArgumentTypeError(f"{text!r} is not like income=-1,debt=1")
+    return {name.strip(): number(sign) for name, _, sign in pairs}
+
+
+def _features(text: str) -> float | str:
+    """As in scikit-learn, 1 is one predictor and 1.0 is all of them."""
+    return int(text) if text.isdecimal() else float(text) if "." in text else text
+
+
 # R's name for each argument: the parser of its value (None for a switch), its placeholder and its help.
 _ENGINE_OPTIONS: dict[str, dict[str, tuple[Any, str, str]]] = {
     "rpart": {
@@ -47,6 +59,12 @@ _ENGINE_OPTIONS: dict[str, dict[str, tuple[Any, str, str]]] = {
         "shrink": (number, "X", "poisson and exp: the prior's coefficient of variation (1)"),
         "rate_error": (str, "NAME", "poisson and exp: deviance or sqrt (deviance)"),
         "cost": (numbers, "C,C", "a cost for each predictor, which divides its improvements"),
+        "monotonic_cst": (_signs, "X=1,Z=-1", "not in R: predictions only rise, or fall, with these"),
+        "max_leaf_nodes": (number, "N", "not in R: most leaves, grown best first (no limit)"),
+        "max_features": (_features, "N|SHARE|sqrt|log2", "not in R: predictors drawn for each node (all)"),
+        "splitter": (str, "NAME", "not in R: best, or random for one random split of each (best)"),
+        "min_weight_fraction_leaf": (number, "X", "not in R: a leaf's least share of the weight (0)"),
+        "order_levels": (None, "", "not in R: order a factor of over 32 levels by class shares (no)"),
         "subset": (str, "COLUMN", "use the rows in which this column is TRUE"),
         "na_action": (
             _na_action,

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import clone
+from sklearn.base import clone, is_classifier
 from sklearn.utils import Bunch
 
 from ..cart.control import RpartControl, rpart_control
@@ -41,6 +41,12 @@ class _Rpart(TreeEstimator):
     maxsurrogate: int = 5
     usesurrogate: int = 2
     surrogatestyle: int = 0
+    monotonic_cst: ArrayLike | Mapping[str, int] | None = None
+    max_leaf_nodes: int | None = None
+    max_features: float | Literal["sqrt", "log2"] | None = None
+    splitter: Literal["best", "random"] = "best"
+    min_weight_fraction_leaf: float = 0.0
+    order_levels: bool | Sequence[str] = True
     cost: ArrayLike | Mapping[str, float] | None = None
     prune: Literal["min", "1se"] | None = None
     xval: int | ArrayLike = 10
@@ -88,12 +94,14 @@ class _Rpart(TreeEstimator):
         rule = None if self.prune is None else match_arg("prune", self.prune, ("min", "1se"))
         settings = {name: getattr(self, name) for name in RpartControl.__slots__}
         control = rpart_control(**settings if rule else settings | {"xval": 0})
-        seed: Any = self.random_state if rule else None
+        seed: Any = self.random_state if rule or control.is_random else None
         if isinstance(seed, np.random.RandomState):
             seed = seed.randint(LARGEST_INTEGER)
         elif isinstance(seed, int | np.integer) and LARGEST_INTEGER < seed < 2**32:
             seed = max(int(seed) - 2**32, -LARGEST_INTEGER)  # R's integers are signed, and the least is NA.
         method = self._method(frame.response[0])
+        if control.monotonic_cst and is_classifier(self) and sorted_codes(frame.response[0]) == [1, 0]:
+            control = _with_opposite_signs(control)  # The second of `classes_` is R's first level.
         problem = prepare(frame, **method, cost=self.cost, n_jobs=self.n_jobs)
         fit = assemble(grow(problem, None, control, seed), weights=frame.per_row.get("weights"), **method)
         # No warning that R's probabilities differ: AdaBoost's weights always sum to 1.
@@ -123,6 +131,11 @@ class _Rpart(TreeEstimator):
         return node_positions(self.fit_, table.with_vectors(coded) if coded else table, n_jobs=self.n_jobs)[1]
 
 
+def _with_opposite_signs(control: RpartControl) -> RpartControl:
+    signs = [-entry if isinstance(entry, int) else (entry[0], -entry[1]) for entry in control.monotonic_cst]
+    return replace(control, monotonic_cst=tuple(signs))
+
+
 @dataclass(kw_only=True, repr=False, eq=False)
 class RpartClassifier(_Rpart, Classifier):
     """R's rpart classification tree.
@@ -131,13 +144,16 @@ class RpartClassifier(_Rpart, Classifier):
     ----------
     cp, minsplit, minbucket, maxdepth, maxcompete, maxsurrogate, usesurrogate, surrogatestyle, xval
         As in `rpart_control`.
+    monotonic_cst, max_leaf_nodes, max_features, splitter, min_weight_fraction_leaf, order_levels
+        Likewise; R lacks these. Constraints order the probability of the second of `classes_`.
+        `order_levels` is True by default.
     cost, n_jobs
         As in `rpart`.
     prune : {"min", "1se"}, optional
         Prune at the `cp` that `best_cp` chooses from `xval` folds. `cp` then limits the tree that is
         grown first. By default nothing is cross-validated or pruned.
     random_state : int or RandomState, optional
-        Draws the folds, as `seed` does.
+        Draws the folds, the features and the random splits, as `seed` does.
     categorical_features : list of str, int or bool, optional
         Features to treat as categories, by name, position or mask. Text and Categoricals always are.
     split : {"gini", "information"}, default "gini"

@@ -67,6 +67,7 @@ def _rpart(*responses: str, method: Any = None) -> None:
         fit.predict(small)
         rt.xpred_rpart(fit, xval=2, seed=0)
         if method is None:
+            rt.rpart(f"{response} ~ {_ALL}", small, max_leaf_nodes=3, xval=0)
             for predictors, weights in _LARGE_FITS:
                 rt.rpart(f"{response} ~ {predictors}", large, weights, xval=2, maxdepth=3, seed=0)
             # An audit scores rival splits.

@@ -119,7 +119,7 @@ class ClassResponse(Response):
         return len(weights) > 1 and bool((weights < 1).any())
 
     def reported_values(self, values: Floats, r_probabilities: bool) -> Floats:
-        """Under monotonic constraints, a further value is the second class's probability, within its bounds."""
+        """Under monotonic constraints, a further value is the second class's bounded probability."""
         values, bounded = values[:, : self.n_values], values[:, self.n_values :]
         weights, totals = values[:, 1:-1], self._class_weights
         divisors = np.maximum(1, totals) if r_probabilities else np.where(totals > 0, totals, 1)

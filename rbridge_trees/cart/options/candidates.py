@@ -15,12 +15,11 @@ from ..methods.interface import AMOUNTS, COUNT, MASS, MOVED, REST, FactorColumn,
 from ..predictors import Predictors
 from ..records import ABSENT, LEFT, RIGHT
 from ..search.bounds import RoundingBound
-from ..search.cuts import score_cuts
 from ..search.levels import sort_by_rank, total_levels
 from ..search.primary import searched_rows
 from ..search.ranking import offer_split
-from ..search.scan import consider, no_candidate, open_search, value_at
-from ..workspace import GrowingTree, Workspace, rows_of
+from ..search.scan import Best, Search, consider, no_candidate, open_search, value_at
+from ..workspace import GrowingTree, Workspace, data_order, rows_of
 from .drawing import LARGEST_DRAW, draw
 
 _MOST_ITERATIONS, _SETTLED = (
@@ -29,9 +28,10 @@ _MOST_ITERATIONS, _SETTLED = (
 )  # For the principal component, and 1 less the cosine of its last turn.
 
 
-class LevelSpace(NamedTuple):
-    """Room for putting a factor's levels in order."""
+class CandidateSpace(NamedTuple):
+    """Room for making them."""
 
+    totals: Floats  # Each channel's, over all the node's rows.
     ranks: Floats  # Shaped like the levels' sums, for `sort_by_rank`: a mass of 1, and a score as the amount.
     axes: Floats  # Two rows, with a number for each class: the principal component, and its next estimate.
 
@@ -41,7 +41,7 @@ def offer_candidates(
     method: Any,
     predictors: Predictors,
     work: Workspace,
-    room: LevelSpace,
+    room: CandidateSpace,
     tree: GrowingTree,
     job: Any,
     count: int,
@@ -49,25 +49,35 @@ def offer_candidates(
     """Rank them among the `count` splits that the current node has, and return the new count."""
     limits, node, waiting = method.cases.limits, tree.nodes[job.current], job.n_splits + job.maxcompete + 1
     state, candidate, unit = limits.state[0], tree.splits[waiting], op.gain_per_improvement(method, node.dev)
+    whole, tally = open_search(method, data_order(predictors, node), _no_bound()), method.cases.tally
+    for k in range(op.channels(method)):
+        room.totals[k] = tally[k, REST]
     for j in range(len(predictors.x)):
         facts, about = limits.predictors[j], predictors.about[j]
         if not (facts.is_drawn and (state.cuts_at_random or facts.orders_levels)):
             continue
         state.sign = facts.sign
         order = searched_rows(method.cases, predictors, work, node, j, job.has_zero_weights)
+        if len(order) < 2 * job.minbucket:
+            continue
+        for k in range(op.channels(method)):
+            tally[k, MOVED], tally[k, REST] = 0.0, room.totals[k]
+        search = whole if len(order) == node.n else open_search(method, order, _no_bound())
         if about.is_sorted:
             column = SortedColumn(order, column_of(predictors.x, j), rows_of(predictors, work), False)
-            gain = _random_cut(method, column, facts.cut_draw, job.minbucket, candidate)
+            gain = _random_cut(method, column, search, facts.cut_draw, job.minbucket, candidate)
         else:
-            search = work.search
+            space = work.search
             factor = FactorColumn(
                 order,
                 work.lists[j],
-                search.level_sums[: about.n_levels],
-                search.level_counts,
-                search.level_order,
+                space.level_sums[: about.n_levels],
+                space.level_counts,
+                space.level_order,
             )
-            gain = _divide_in_order(method, factor, room, facts.cut_draw, job.minbucket, tree.sides[waiting])
+            gain = _divide_in_order(
+                method, factor, search, room, facts.cut_draw, job.minbucket, tree.sides[waiting]
+            )
             candidate.ncat = about.n_levels
         if state.cuts_at_random:  # R ignores a tiny improvement, but a random cut may well have one.
             job.largest_improvement = 0.0
@@ -81,30 +91,53 @@ def _no_bound() -> RoundingBound:
 
 
 @small_step
-def _random_cut(method: Any, column: SortedColumn, drawn: int, minbucket: int, split: Any) -> float:
+def _random_cut(
+    method: Any, column: SortedColumn, search: Search, drawn: int, minbucket: int, split: Any
+) -> float:
     """Write a cut that is uniform between the node's least and greatest values, and return its gain."""
-    n = len(column.order)
+    n, tally = len(column.order), method.cases.tally
     least, greatest = value_at(column, 0), value_at(column, n - 1)
     cut = (greatest - least) * drawn / LARGEST_DRAW + least
-    below, high = 0, n
-    while below < high:
-        middle = (below + high) // 2
-        below, high = (middle + 1, high) if value_at(column, middle) < cut else (below, middle)
-    if not (minbucket <= below <= n - minbucket and cut < greatest):
+    if not value_at(column, minbucket - 1) < cut <= value_at(column, n - minbucket) or cut == greatest:
         return 0.0
-    gain = score_cuts(method, column, _no_bound(), below - 1, below - 1, 0.0, split)
-    split.index = cut
-    return gain
+    below, left_to_try = minbucket, n - 2 * minbucket + 1
+    while left_to_try > 1:  # Bisection, without a branch to mispredict.
+        half = left_to_try // 2
+        below, left_to_try = below + half * (value_at(column, below + half - 1) < cut), left_to_try - half
+    fewer = column.order[:below] if 2 * below <= n else column.order[below:]
+    moved, rest = op.move_rows(method, fewer, search.centre, 0.0, search.mass)
+    if 2 * below > n:
+        moved, rest = rest, moved
+        for k in range(op.channels(method)):
+            tally[k, MOVED], tally[k, REST] = tally[k, REST], tally[k, MOVED]
+    best = _consider(method, search, no_candidate(search, 0.0), below, moved, rest, False)
+    split.ncat, split.index = -1 if best.moved_go_left else 1, cut
+    return best.score - search.unsplit_score
+
+
+@small_step
+def _consider(
+    method: Any, search: Search, best: Best, at: int, moved: float, rest: float, by_level: bool
+) -> Best:
+    """Subtraction may leave a class a weight just under 0, whose information would be NaN."""
+    tally = method.cases.tally
+    for k in range(op.channels(method) * op.is_logarithmic(method)):
+        tally[k, MOVED], tally[k, REST] = max(tally[k, MOVED], 0.0), max(tally[k, REST], 0.0)
+    return consider(method, search, best, at, moved, rest, by_level)
 
 
 @step
 def _divide_in_order(
-    method: Any, factor: FactorColumn, room: LevelSpace, drawn: int, minbucket: int, sides: NDArray[np.int8]
+    method: Any,
+    factor: FactorColumn,
+    search: Search,
+    room: CandidateSpace,
+    drawn: int,
+    minbucket: int,
+    sides: NDArray[np.int8],
 ) -> float:
-    """Write each level's side and return the gain: of the best cut along the principal component, or of a
-    random cut in a random order."""
+    """Write each level's side, and return the gain. Both the order and the cut may be random."""
     state, sums, tally = method.cases.limits.state[0], factor.sums, method.cases.tally
-    search = open_search(method, factor.order, _no_bound())
     total_levels(method, factor, search.centre)
     n_present = 0
     for level in range(len(sums)):
@@ -130,7 +163,7 @@ def _divide_in_order(
         moved, moved_rows = moved + level_sums[MASS], moved_rows + level_sums[COUNT]
         is_tried = not state.cuts_at_random or turn == drawn % (n_present - 1)
         if is_tried and minbucket <= moved_rows <= len(factor.order) - minbucket:
-            best = consider(method, search, best, turn, moved, search.mass - moved, True)
+            best = _consider(method, search, best, turn, moved, search.mass - moved, True)
     for turn in range(n_present):
         sides[present[turn]] = LEFT if (turn <= best.at) == best.moved_go_left else RIGHT
     return best.score - search.unsplit_score
@@ -138,7 +171,7 @@ def _divide_in_order(
 
 @small_step
 def _score_levels(
-    method: Any, sums: Floats, levels: NDArray[np.int64], mass: float, room: LevelSpace
+    method: Any, sums: Floats, levels: NDArray[np.int64], mass: float, room: CandidateSpace
 ) -> None:
     """Project each level's class shares on their first principal component, with levels weighted by mass.
 

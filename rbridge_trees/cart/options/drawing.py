@@ -50,7 +50,7 @@ def draw_predictors(
     state, facts, order = cases.limits.state[0], cases.limits.predictors, urn[0]
     for j in range(len(facts)):
         facts[j].is_drawn = False
-    # `order` holds: known constants that were drawn, the other known ones, new constants, the undrawn, the drawn.
+    # `order` holds: the known constants, drawn and then undrawn; new constants; the undrawn; the drawn.
     n_draws, known_drawn, constant, undrawn_end = 0, 0, known, len(order)
     while constant < undrawn_end and (n_draws < state.max_features or undrawn_end == len(order)):
         n_draws += 1

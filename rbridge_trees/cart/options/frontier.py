@@ -16,7 +16,7 @@ from ..lists import Lists, adopt_splits, complete_lists
 from ..methods import interface as op
 from ..search.primary import find_primary
 from ..workspace import GrowingTree, Workspace, list_lengths
-from .candidates import LevelSpace, offer_candidates
+from .candidates import CandidateSpace, offer_candidates
 from .drawing import draw_predictors
 from .limits import bound_children, settle_value
 from .values import node_value, node_weight
@@ -36,7 +36,7 @@ def continue_splitting(
     method: Any,
     data: Lists,
     work: Workspace,
-    room: LevelSpace,
+    room: CandidateSpace,
     urn: NDArray[np.int64],
     frontier: Frontier,
     tree: GrowingTree,
@@ -101,7 +101,7 @@ def _try(
     method: Any,
     data: Lists,
     work: Workspace,
-    room: LevelSpace,
+    room: CandidateSpace,
     urn: NDArray[np.int64],
     notes: NDArray[Any],
     tree: GrowingTree,
@@ -120,7 +120,8 @@ def _try(
     if state.max_features:
         n_constant = draw_predictors(method.cases, predictors, work, node, job, urn, n_constant)
     n_ranked = 0 if state.cuts_at_random else find_primary(method, predictors, work, tree, job)
-    n_ranked = offer_candidates(method, predictors, work, room, tree, job, n_ranked)
+    if state.cuts_at_random or state.orders_levels:
+        n_ranked = offer_candidates(method, predictors, work, room, tree, job, n_ranked)
     if not n_ranked:
         return False
     adopt_splits(method.cases, predictors, work, tree, job, n_ranked)

@@ -14,7 +14,7 @@ from ..methods.interface import AMOUNTS
 from ..plans import FIRST_ROOM, Grown, Plan, finished_tree
 from ..problem import Problem
 from ..workspace import Workspace, doubled, new_tree, new_workspace
-from .candidates import LevelSpace
+from .candidates import CandidateSpace
 from .frontier import Frontier, continue_splitting
 from .limits import NOTE, PREDICTOR, STATE, LimitedCases, Limits
 from .replay import Replay
@@ -42,7 +42,8 @@ class OptionGrower:
             len(work.search.level_order),
             len(work.lists) * bool(self._control.max_leaf_nodes),
         )
-        room = LevelSpace(np.ones((n_levels, AMOUNTS + 1)), np.zeros((2, response.n_channels)))
+        k = response.n_channels
+        room = CandidateSpace(np.zeros(k), np.ones((n_levels, AMOUNTS + 1)), np.zeros((2, k)))
         urn, made = np.tile(np.arange(p), (2, 1)), new_tree(n_levels, response, FIRST_ROOM)
         places, lengths = np.zeros((2, FIRST_ROOM), np.int64), np.zeros((FIRST_ROOM, kept_lengths), np.uint32)
         frontier = Frontier(np.zeros(FIRST_ROOM, NOTE), places[0], places[1], lengths)
@@ -70,6 +71,7 @@ class OptionGrower:
         state["is_monotone"], state["max_leaves"] = bool(control.monotonic_cst), control.max_leaf_nodes or 0
         state["max_features"] = control.max_features or len(variables) * control.is_random
         state["cuts_at_random"], state["random"] = control.splitter == "random", random_state
+        state["orders_levels"] = bool(control.order_levels)
         state["weight_fraction"] = control.min_weight_fraction_leaf
         signs, ordered = control.options.get("monotonic_cst", {}), control.options.get("order_levels", ())
         predictors["sign"] = [signs.get(variable.name, 0) for variable in variables]

@@ -24,6 +24,7 @@ STATE = np.dtype(
         ("max_leaves", np.int64),  # 0 to grow depth first, without a limit.
         ("max_features", np.int64),  # 0 if nothing is drawn.
         ("cuts_at_random", np.int64),
+        ("orders_levels", np.int64),  # Of any factor.
         ("weight_fraction", np.float64),
         ("least_weight", np.float64),  # Of a leaf: that fraction of the root's.
         ("random", np.int64),  # The generator's 32 bits.
@@ -97,7 +98,7 @@ def _allows(cases: Any, method: Any, centre: float, moved_mass: float, rest_mass
 
 @implements(hook.may_stand_in, LimitedCases)
 def _may_stand_in(cases: Any, primary: Any, j: int, surrogate: Any) -> bool:
-    """A constrained predictor may only choose between children that are bounded apart in its own direction."""
+    """A constrained predictor may only choose between children that are bounded apart in its direction."""
     predictors = cases.limits.predictors
     sign = predictors[j].sign
     return sign == 0 or sign * surrogate.ncat == predictors[primary.variable].sign * primary.ncat

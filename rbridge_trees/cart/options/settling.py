@@ -74,7 +74,7 @@ def _named_signs(control: RpartControl, problem: Problem) -> tuple[tuple[str, in
         _predictor("monotonic_cst", name, variables)
     constrained = [variable for variable in variables if given.get(variable.name)]
     if constrained and response.name == "class" and response.n_channels != 2:
-        raise ValueError(f"monotonic_cst needs two classes, and the response has {response.n_channels}.")
+        raise ValueError(f"monotonic_cst needs two classes; the response has {response.n_channels} levels.")
     for variable in constrained:
         if variable.has_levels and variable.kind != "ordered":
             raise ValueError(
@@ -86,7 +86,7 @@ def _named_signs(control: RpartControl, problem: Problem) -> tuple[tuple[str, in
         for column in readers.keys() & other.columns:
             raise ValueError(
                 f"monotonic_cst constrains {readers[column]!r}, but {other.name!r} also reads the column "
-                f"{column!r}, and could undo that. Constrain both, or make {other.name!r} a column of its own."
+                f"{column!r}, and could undo that. Constrain both, or give {other.name!r} its own column."
             )
     return tuple((variable.name, given[variable.name]) for variable in constrained)
 
