@@ -7,12 +7,14 @@ import platform
 from r_reference import r_versions
 
 from . import audit, command, peers, resources, tuning
+from .options import options_beside_scikit_learn
 
 parser = argparse.ArgumentParser(prog="python -m ci.benchmark", description=__doc__)
 parts = {
     "rpart": lambda: peers.fits("rpart", options.only, options.seed),
     "chaid": lambda: peers.fits("chaid", options.only, options.seed),
     "scikit-learn": lambda: peers.scikit_learn(options.seed),
+    "options": lambda: options_beside_scikit_learn(options.seed),
     "lightgbm": peers.lightgbm,
     "interfaces": peers.interfaces,
     "using": lambda: peers.using_a_fit(options.seed),

@@ -27,10 +27,7 @@ def _named(parse: Callable[[str], Any]) -> Callable[[str], tuple[str, Any]]:
 
 
 def _signs(text: str) -> dict[str, float]:
-    pairs = [entry.rpartition("=") for entry in text.split(",")]
-    if not all(name for name, _, _ in pairs):
-        raise argparse.ArgumentTypeError(f"{text!r} is not like income=-1,debt=1")
-    return {name.strip(): number(sign) for name, _, sign in pairs}
+    return dict(_named(number)(entry.strip()) for entry in text.split(","))
 
 
 def _features(text: str) -> float | str:
