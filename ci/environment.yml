@@ -21,3 +21,4 @@ dependencies:
   - r-haven=2.5.5
   - r-survival=3.8
   - graphviz
+  - openjdk=17 # For Spark.

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import argparse
 import csv
+import dataclasses
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ..files.dialect import Dialect
 
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from ..files.columns import ColumnType
+    from ..scanning.scan import Scan
 
 DATA_HELP = "a text (also .gz), Excel, Parquet, Feather, R, SPSS, Stata or SAS file; - for standard input"
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " "}
@@ -47,6 +49,12 @@ def add_type_options(parser: argparse.ArgumentParser) -> None:
         group.add_argument(option, action="append", default=[], metavar=metavar, help=purpose)
 
 
+def add_scan_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("data larger than memory").add_argument
+    add("--scan", action="store_true", help="read DATA in parts: Parquet or text; a file, folder or pattern")
+    add("--temp-dir", metavar="DIR", help="where --scan keeps the coded rows (default: the system's folder)")
+
+
 def dialect(args: argparse.Namespace) -> Dialect:
     options = vars(args) | {"name": args.data_object}  # --name is that of the predictions.
     return Dialect(**{name: options[name] for name in Dialect.__slots__})
@@ -69,6 +77,17 @@ def read_training_data(
 
     declared = declared_types(_with_levels(args.factor), _with_levels(args.ordered), args.text, args.date)
     return read_columns(args.data, dialect(args), declared, choose)
+
+
+def scan_data(args: argparse.Namespace) -> Scan:
+    """`args.data`, to be read in parts."""
+    from ..scanning.scan import scan
+
+    if args.data == "-":
+        raise ValueError("--scan reads its data more than once, so it needs files, not standard input.")
+    types = {"factors": _with_levels(args.factor), "ordered": _with_levels(args.ordered)}
+    options: dict[str, Any] = types | dataclasses.asdict(dialect(args))
+    return scan(args.data, text=args.text, dates=args.date, temp_dir=args.temp_dir, **options)
 
 
 def _with_levels(options: list[str]) -> dict[str, list[str] | None]:

@@ -4,6 +4,7 @@ examples:
   rbridge-trees fit penguins.csv "species ~ ." --seed 1
   rbridge-trees fit loans.xlsx "bad ~ . - id" --factor bad --cp 0.001 --prune 1se --save model.json
   rbridge-trees fit survey.csv "buys ~ ." --engine chaid --ordered size=S,M,L --plot tree.svg
+  rbridge-trees fit "loans/*.parquet" "bad ~ . - id" --scan --method class --seed 1
 """
 
 from __future__ import annotations
@@ -18,6 +19,8 @@ from .parsing import number_or_text, numbers
 from .paths import check_output, file_path
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from ..cart.fit import RpartFit
 
 _PICTURES = (".svg", ".png", ".pdf", ".jpg", ".jpeg", ".eps")
@@ -36,6 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--plot", type=file_path, metavar="FILE", help=f"draw the tree: {', '.join(_PICTURES)}")
     add("--plot-depth", type=int, metavar="N", help="draw only the top of a large tree (plot's max_depth)")
     model_options.add_model_options(parser)
+    data_options.add_scan_options(parser)
     data_options.add_type_options(parser)
     data_options.add_file_options(parser, "--object")
 
@@ -44,9 +48,9 @@ def run(args: argparse.Namespace) -> int:
     import rbridge_trees
 
     _check(args)
-    data = data_options.read_training_data(args, model_options.columns_named(args))
+    data, in_memory = _read(args)
     grow = getattr(rbridge_trees, args.engine)
-    fit = grow(args.formula, data, **model_options.model_arguments(args, data))
+    fit = grow(args.formula, data, **model_options.model_arguments(args, in_memory))
     if args.prune is not None:
         fit = fit.prune(rbridge_trees.best_cp(fit, args.prune) if args.prune in _CP_RULES else args.prune)
     if args.snip:
@@ -56,11 +60,31 @@ def run(args: argparse.Namespace) -> int:
     if args.save:
         rbridge_trees.save(fit, args.save)
     if args.plot:
-        _draw(fit, args.plot, args.plot_depth, data.attrs.get("labels", {}))
+        _draw(fit, args.plot, args.plot_depth, in_memory.attrs.get("labels", {}))
     print(fit.summary() if args.summary else fit)
     if not args.summary:
         (_print_cp_tables if args.engine == "rpart" else _print_chaid_checks)(fit)
     return 0
+
+
+def _read(args: argparse.Namespace) -> tuple[Any, pd.DataFrame]:
+    """The data, and those of its columns that are in memory: with --scan, only what gives the folds."""
+    import pandas as pd
+
+    from ..rlang.columns.factors import python_values
+
+    if not args.scan:
+        data = data_options.read_training_data(args, model_options.columns_named(args))
+        return data, data
+    files = data_options.scan_data(args)
+    check_output(args.save, *map(str, files.files))
+    if not isinstance(args.xval, str):
+        return files, pd.DataFrame()
+    names = [name for name in (args.xval, args.subset) if name]
+    pieces = files.source().map(
+        names, lambda table: pd.DataFrame({name: python_values(table.vector(name)) for name in names}), None
+    )
+    return files, pd.concat(pieces, ignore_index=True)
 
 
 def _cp(text: str) -> float | str:
@@ -72,6 +96,8 @@ def _cp(text: str) -> float | str:
 def _check(args: argparse.Namespace) -> None:
     """Mistakes that should not wait for a long fit to end."""
     model_options.check_engine(args)
+    if args.temp_dir and not args.scan:
+        raise ValueError("--temp-dir is for --scan. Give both, or neither.")
     if args.prune is not None and args.engine != "rpart":
         raise ValueError("--prune is for rpart. A chaid tree is limited by --max-depth, or cut by --snip.")
     if args.prune in _CP_RULES and args.xval == 0:

@@ -57,7 +57,7 @@ def _explained(error: Exception) -> str:
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
     if isinstance(error, MemoryError):
-        return "There is not enough memory. Use fewer rows (--rows) or columns."
+        return "There is not enough memory. Use fewer rows (--rows) or columns, or fit with --scan."
     if isinstance(error, ValueError | TypeError | ImportError | OSError):
         return str(error)
     return f"{type(error).__name__}: {error} (Set RBRIDGE_TREES_TRACEBACK=1 to see where.)"
