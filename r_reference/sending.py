@@ -189,7 +189,7 @@ def _rpart_parts(fit: RpartFit, rows: TrainingRows | None) -> dict[str, Any]:
         "importance": fit.variable_importance.to_dict(),
         "method": fit.method,
         "parms": None if fit.method == "user" else fit.parms,
-        "control": dict(fit.control),
+        "control": dict(fit.control) | fit.control.options,
         "classes": terms.response.levels if fit.method == "class" else None,
         "where": None if where is None else where + 1,
         "y": training.y if training and where is training.where else None,
