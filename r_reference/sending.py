@@ -13,6 +13,7 @@ from rbridge_trees.cart.model import LEAF
 from rbridge_trees.cart.records import NO_CHILD
 from rbridge_trees.chaidr.fit import ChaidFit
 from rbridge_trees.chaidr.records import Predictor, Split
+from rbridge_trees.holders import Holder, own_fit
 from rbridge_trees.rlang.columns.vectors import Vector
 from rbridge_trees.rlang.formulas.deparse import deparse, quote_name
 from rbridge_trees.rlang.formulas.formula import response_parts
@@ -20,7 +21,7 @@ from rbridge_trees.rlang.formulas.parser import check_term, parse
 from rbridge_trees.rlang.formulas.syntax import BINARY, Call, Expression, Name, walk
 from rbridge_trees.rlang.formulas.terms import Terms, Variable
 from rbridge_trees.runtime.atomic import atomic_path
-from rbridge_trees.tree import own_fit, view
+from rbridge_trees.tree import view
 
 from .errors import RUnavailable
 from .session import HOW_TO_INSTALL, run_r
@@ -30,7 +31,7 @@ from .values import RObject
 _DATA_CLASSES = {"integer": "numeric", "date": "other", "time": "other"}
 
 
-def as_rpart(fit: RpartFit, data: Any = None, weights: str | ArrayLike | None = None) -> RObject:
+def as_rpart(fit: RpartFit | Holder, data: Any = None, weights: str | ArrayLike | None = None) -> RObject:
     """The fit as an object of R's class `rpart`.
 
     Parameters
@@ -62,7 +63,7 @@ def as_rpart(fit: RpartFit, data: Any = None, weights: str | ArrayLike | None = 
 
 
 def as_party(
-    x: RpartFit | ChaidFit,
+    x: RpartFit | ChaidFit | Holder,
     data: Any,
     weights: str | ArrayLike | None = None,
     freq: str | ArrayLike | None = None,
@@ -92,6 +93,7 @@ def as_party(
     >>> r_reference.run_r("partykit::width(tree)", tree=r_reference.as_party(fit, penguins))
     4.0
     """
+    x = view(x).fit
     if view(x).engine == "rpart" and freq is not None:
         raise TypeError("freq is for a fit from chaid(). An rpart fit has only weights.")
     rows = training_rows(x, data, weights=weights, freq=freq)
@@ -106,7 +108,7 @@ def as_party(
 chaid_as_party = as_party
 
 
-def write_rds(model: RpartFit | RObject, path: str | os.PathLike[str]) -> None:
+def write_rds(model: RpartFit | Holder | RObject, path: str | os.PathLike[str]) -> None:
     """Write a file for R's `readRDS`.
 
     Parameters
@@ -132,7 +134,7 @@ def write_rds(model: RpartFit | RObject, path: str | os.PathLike[str]) -> None:
         run_r("saveRDS(model, path)", model=in_r, path=str(draft))
 
 
-def as_rpy2(model: RpartFit | RObject) -> Any:
+def as_rpy2(model: RpartFit | Holder | RObject) -> Any:
     """A model as an rpy2 object. Unlike the rest of r_reference, this starts R in the calling process.
 
     Parameters
@@ -167,7 +169,7 @@ def as_rpy2(model: RpartFit | RObject) -> Any:
     return restored
 
 
-def _in_r(model: RpartFit | RObject) -> RObject:
+def _in_r(model: RpartFit | Holder | RObject) -> RObject:
     return model if isinstance(model, RObject) else as_rpart(model)
 
 

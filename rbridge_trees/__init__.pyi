@@ -15,6 +15,7 @@ from .cart.incomplete import na_pass as na_pass
 from .cart.incomplete import na_rpart as na_rpart
 from .cart.pruning import best_cp as best_cp
 from .cart.pruning import snip_rpart as snip_rpart
+from .cart.rare import RareOutcomeWarning as RareOutcomeWarning
 from .cart.text.cp_table import printcp as printcp
 from .cart.text.labels import labels as labels
 from .cart.text.labels import path_rpart as path_rpart

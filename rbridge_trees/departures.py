@@ -8,7 +8,7 @@ from dataclasses import asdict
 from .cart.fit import RpartFit
 from .chaidr.fit import ChaidFit
 from .chaidr.steering import UNSTEERED
-from .tree import own_fit
+from .holders import own_fit
 
 
 def departures(fit: object) -> list[str]:

@@ -6,6 +6,8 @@ import os
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar, Unpack, overload
 
+from .holders import Holder, described_fit, own_fit
+
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
@@ -112,7 +114,7 @@ def predict(
     return _method(object, "predict")(newdata, **_given(type=type, na_action=na_action, n_jobs=n_jobs))
 
 
-def prune(tree: Prunes[T], cp: float) -> T:
+def prune(tree: Prunes[T] | Holder, cp: float) -> T:
     """R's `prune`: cut an rpart fit back.
 
     Returns
@@ -209,7 +211,10 @@ def _given(**options: Any) -> dict[str, Any]:
 
 
 def _method(fit: Any, name: str) -> Any:
-    method = getattr(fit, name, None)
+    """A tuning's own method comes first. An estimator's `predict` is scikit-learn's, and so does not."""
+    if hasattr(fit, "get_params") or not hasattr(fit, name):
+        fit = own_fit(fit) if name == "predict" else described_fit(fit)
+    method = None if hasattr(fit, "get_params") else getattr(fit, name, None)
     if method is None:
         raise TypeError(f"{name}() does not apply to a {type(fit).__name__}.")
     return method

@@ -11,7 +11,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,6 +23,7 @@ from .chaidr.fit import ChaidFit
 from .chaidr.fit import node_positions as leaf_positions
 from .chaidr.routing import split_routing
 from .conditions import Condition, Interval, joined
+from .holders import Holder, own_fit
 from .rlang.columns.alignment import class_code
 from .rlang.formulas.terms import Terms, Variable
 
@@ -31,7 +32,7 @@ if TYPE_CHECKING:
 
 _SMALLEST_P = 1e-300  # chaidr's floor under a p-value, in its importance.
 
-Fit: TypeAlias = "RpartFit | ChaidFit | Tuning | Tree"  # What the functions that serve both engines accept.
+Fit: TypeAlias = "RpartFit | ChaidFit | Holder | Tree"  # What the functions that serve both engines accept.
 ResponseType = Literal["factor", "ordinal", "numeric"]  # chaidr's `ytype`.
 Rule = tuple[Condition, ...]  # On one variable, a condition for each child. No value meets two of them.
 
@@ -189,18 +190,6 @@ class Tree(ABC):
             "class_weights": (*weights, *unused),
             "probabilities": (*chances, *unused),
         }
-
-
-class Tuning(Protocol):
-    """The result of `train` or `tune_grid`."""
-
-    @property
-    def final_model(self) -> RpartFit: ...
-
-
-def own_fit(fit: Any) -> Any:
-    """The tree that a tuning chose, or else the fit itself."""
-    return getattr(fit, "final_model", fit)
 
 
 def view(fit: Fit) -> Tree:

@@ -90,11 +90,11 @@ def subset_levels(
 ) -> dict[str, int]:
     """For each factor whose every subset R's search would try, how many levels it has."""
     counts = {}
-    for variable, column in zip(variables, columns, strict=True):
+    for j, variable in enumerate(variables):
         if response.searches_subsets and variable.has_levels and variable.kind != "ordered":
             present = len(variable.levels)
             if present > MAX_SUBSET_LEVELS:
-                codes = column if response.weights is None else column[response.weights > 0]
+                codes = columns[j] if response.weights is None else columns[j][response.weights > 0]
                 present = int(np.count_nonzero(np.bincount(codes + 1)[1:]))
             counts[variable.name] = present
     return counts

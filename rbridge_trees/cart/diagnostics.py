@@ -6,14 +6,15 @@ import warnings
 
 import pandas as pd
 
-from .model import RpartModel, check_fit
+from ..holders import Holder
+from .model import RpartModel, rpart_fit
 from .records import NO_CHILD
 from .text.cp_table import printcp
 
 
-def rsq_rpart(x: RpartModel) -> pd.DataFrame:
+def rsq_rpart(x: RpartModel | Holder) -> pd.DataFrame:
     """R's `rsq.rpart`: print the cp table, and return the R-squared of each pruning. See `rsq_table`."""
-    check_fit(x, "rsq_rpart")
+    x = rpart_fit(x, "rsq_rpart")
     table = rsq_table(x)
     printcp(x)
     if x.method != "anova":
@@ -30,9 +31,9 @@ def rsq_table(fit: RpartModel) -> pd.DataFrame:
     return table.assign(**squares)[["nsplit", *squares, "xerror", "xstd"]]
 
 
-def meanvar(tree: RpartModel) -> pd.DataFrame:
+def meanvar(tree: RpartModel | Holder) -> pd.DataFrame:
     """R's `meanvar` of a regression tree. See `meanvar_table`."""
-    check_fit(tree, "meanvar")
+    tree = rpart_fit(tree, "meanvar")
     return meanvar_table(tree)
 
 

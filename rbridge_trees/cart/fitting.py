@@ -13,6 +13,7 @@ from .faults import warn_of_r_faults
 from .fit import RpartFit
 from .incomplete import action_name
 from .problem import prepare
+from .rare import warn_of_rare_outcome
 from .steps import assemble, grow
 
 P = ParamSpec("P")
@@ -116,4 +117,5 @@ def rpart(
     growth = grow(problem, None, settings, seed)
     fit = assemble(growth, x=x or model, y=y, r_probabilities=r_probabilities, **shown, parms=parms)
     warn_of_r_faults(fit, problem, r_probabilities)
+    warn_of_rare_outcome(fit, stacklevel=2)
     return fit

@@ -42,7 +42,7 @@ def grow_trees(
     A reported tree comes first. If it has no split there is nothing to validate, and it is returned alone.
     `thresholds` gives, from the first tree, the complexities at which each of the folds' trees will be cut.
     """
-    coded = None if control.options else coded_problem(problem, control)
+    coded = None if control.options or problem.sparse else coded_problem(problem, control)
     trees = _Forest(problem, control, plans, coded).grow(thresholds)
     return trees or _Forest(problem, control, plans, None).grow(thresholds)
 
@@ -55,11 +55,7 @@ class _Forest:
     ) -> None:
         self._problem, self._plans, self._fresh_jobs = problem, plans, _jobs(problem, control, plans)
         self._jobs, most_held_out = self._fresh_jobs.copy(), max([len(plan.held_out) for plan in plans])
-        self._lists = (
-            OptionGrower(problem, control, most_held_out)
-            if control.options
-            else ListGrower(problem, most_held_out)
-        )
+        self._lists = _list_grower(problem, control, most_held_out)
         self._tallies = TallyGrower(coded, most_held_out) if coded else None
         self._by_tallies = [coded is not None] * len(plans)
         if coded and not coded.facts.has_whole_weights and plans[0].is_reported and control.maxsurrogate:
@@ -131,13 +127,26 @@ class _Forest:
         return done[-len(which) :]
 
 
+def _list_grower(problem: Problem, control: RpartControl, most_held_out: int) -> Any:
+    if problem.sparse is None:
+        return (
+            OptionGrower(problem, control, most_held_out)
+            if control.options
+            else ListGrower(problem, most_held_out)
+        )
+    assert not control.options  # The estimators make X dense for those.
+    from .sparse.grower import SparseGrower  # It imports SciPy's matrices.
+
+    return SparseGrower(problem, problem.sparse)
+
+
 def _is_near(complexities: Floats, cuts: Floats, error: float) -> bool:
     rising = np.sort(cuts)
     return bool((rising.searchsorted(complexities - error) < rising.searchsorted(complexities + error)).any())
 
 
 def _jobs(problem: Problem, control: RpartControl, plans: Sequence[Plan]) -> NDArray[Any]:
-    response, n_predictors = problem.response, len(problem.columns)
+    response, n_predictors = problem.response, len(problem.terms.predictors)
     shared = {
         "weakest_primary": np.inf,
         "wanted": -1,

@@ -15,7 +15,7 @@ from ..runtime.compiling import kernel, operation, small_step, step
 from .records import ABSENT, NO_CHILD
 from .workspace import NO_PARENT, GrowingTree
 
-WAITING = -1  # In place of a count of splits: the search needs a predictor sorted first.
+WAITING = -1  # In place of a count of splits: the search needs Python to prepare a predictor first.
 
 
 @operation

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ..runtime.compiling import flag, implements, signed, small_step, step
 from . import growth
-from .growth import add_node, continue_growing, mark_end_nodes
+from .growth import WAITING, add_node, continue_growing, mark_end_nodes
 from .methods import interface as op
 from .methods.interface import Cases
 from .partition import (
@@ -27,6 +27,8 @@ from .records import LEFT, RIGHT
 from .search.primary import find_primary
 from .search.surrogates import find_surrogates
 from .workspace import (
+    AFTER_SEARCH,
+    BEFORE_SEARCH,
     NO_PARENT,
     GrowingTree,
     Workspace,
@@ -107,8 +109,16 @@ def _evaluate(work: Workspace, method: Any, data: Lists, tree: GrowingTree, job:
 
 @implements(growth.try_split, Workspace)
 def _try_split(work: Workspace, method: Any, data: Lists, tree: GrowingTree, job: Any) -> int:
+    if job.pause == BEFORE_SEARCH:
+        job.n_ranked = 0
+        return WAITING
     complete_lists(data.predictors, work, tree.nodes, job.current)
     n_ranked = find_primary(method, data.predictors, work, tree, job)
+    if job.pause == AFTER_SEARCH:
+        job.n_ranked = n_ranked
+        return WAITING
+    if job.pause:
+        job.pause = BEFORE_SEARCH
     if n_ranked:
         adopt_splits(method.cases, data.predictors, work, tree, job, n_ranked)
     return n_ranked

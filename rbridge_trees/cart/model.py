@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ..holders import Holder, described_fit
 from ..rlang.formulas.terms import Terms, Variable
 from ..runtime.copies import CopiedField, copied_property
 from .control import RpartControl
@@ -203,10 +204,15 @@ class RpartModel:
         return [variable.name for variable in self.terms.predictors]
 
 
-def check_fit(fit: Any, function: str) -> None:
+Fit = TypeVar("Fit", bound=RpartModel)
+
+
+def rpart_fit(given: Fit | Holder, function: str) -> Fit:
+    """The rpart fit that `given` is, or holds."""
+    fit = described_fit(given)
     if not isinstance(fit, RpartModel):
-        advice = " Give its final_model." * hasattr(fit, "final_model")
-        raise TypeError(f"{function}() needs a fit from rpart(), not a {type(fit).__name__}.{advice}")
+        raise TypeError(f"{function}() needs a fit from rpart(), not a {type(fit).__name__}.")
+    return cast(Fit, fit)
 
 
 def _cp_frame(rows: NDArray[np.float64]) -> pd.DataFrame:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -87,8 +88,10 @@ def end_nodes(
 
 def _route(fit: RpartModel, columns: Sequence[NDArray[Any]], start: int, ends: NDArray[np.int32]) -> None:
     stop = min(start + _TASK, len(ends))
-    x = np.empty((len(columns), min(_BATCH, stop - start)))
-    addresses, travelling = rows_by_address(x), np.empty(x.shape[1], np.uint32)
+    lines = {j: line for line, j in enumerate(chain(*fit.routing_variables))}
+    x = np.empty((len(lines), min(_BATCH, stop - start)))
+    addresses, travelling = np.zeros(len(columns), np.int64), np.empty(x.shape[1], np.uint32)
+    addresses[list(lines)] = rows_by_address(x)
     tree, usesurrogate = fit.structure, fit.control.usesurrogate
     for first in range(start, stop, _BATCH):
         rows = slice(first, min(first + _BATCH, stop))
@@ -96,7 +99,7 @@ def _route(fit: RpartModel, columns: Sequence[NDArray[Any]], start: int, ends: N
         for have_surrogates, needed in enumerate(fit.routing_variables):
             for j in needed:
                 values = columns[j][rows]
-                x[j, : len(values)] = (
+                x[lines[j], : len(values)] = (
                     values if values.dtype.kind == "f" else np.where(values < 0, np.nan, values)
                 )
             if _descend(tree, addresses, usesurrogate, bool(have_surrogates), travelling, ends[rows]):

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ..rlang.columns.sparse import SparseColumns
 from ..rlang.formulas.model_frame import ModelFrame
 from ..rlang.formulas.terms import Terms
 from ..runtime.threads import thread_count
@@ -44,10 +45,13 @@ class Problem:
     kept: NDArray[np.bool_] | None = None  # Among the rows that `na_action` saw, if it dropped any.
     padded_index: pd.Index | None = None  # Those rows' index, after `na_exclude`.
     origin: _Origin | None = None
+    sparse: SparseColumns | None = None  # If set, `columns` has only the first, which orders R's sums.
 
     @cached_property
     def threads(self) -> int:
         """0 runs a small job in the caller's thread. Any other runs apart, so that Ctrl-C is heard."""
+        if self.sparse:  # Its trees grow mostly in Python, so more threads would only add memory.
+            return 1
         threads, cells = thread_count(self.n_jobs), len(self.index) * len(self.columns)
         levels = subset_levels(self.terms.predictors, self.columns, self.response)
         if self.response.name == "user":  # A user's functions need not be safe to call from several threads.
@@ -81,14 +85,16 @@ def prepare(
     kept = complete_rows(frame, na_action)
     used = frame if kept is None else frame.take(kept)
     response, terms = choose_response(used, method, parms, checked_weights(used))
+    sparse = used.predictors if isinstance(used.predictors, SparseColumns) else None
     return Problem(
         terms=terms,
         index=used.index,
         response=response,
-        columns=tuple([vector.values for vector in used.predictors]),
+        columns=tuple([vector.values for vector in (sparse[:1] if sparse else used.predictors)]),
         cost=checked_cost(cost, terms),
         n_jobs=n_jobs,
         kept=kept,
         padded_index=frame.index if na_action == "na_exclude" else None,
         origin=_Origin(used, method, parms),
+        sparse=sparse,
     )

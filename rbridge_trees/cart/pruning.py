@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import warnings
 from dataclasses import replace
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ..holders import Holder
 from ..runtime.arguments import match_arg, number
-from .model import RpartModel, check_fit
+from .model import Fit, RpartModel, rpart_fit
 from .records import NO_CHILD, Structure
-
-Fit = TypeVar("Fit", bound=RpartModel)
 
 
 def prune(fit: Fit, cp: float) -> Fit:
@@ -32,7 +31,7 @@ def prune(fit: Fit, cp: float) -> Fit:
     return _without(fit, tossed, cp_rows=cp_rows, corrected_xerror=corrected, snipped_importance=None)
 
 
-def snip_rpart(x: Fit, toss: int | ArrayLike) -> Fit:
+def snip_rpart(x: Fit | Holder, toss: int | ArrayLike) -> Fit:
     """R's `snip.rpart`: make leaves of the nodes with these numbers.
 
     Returns
@@ -48,7 +47,7 @@ def snip_rpart(x: Fit, toss: int | ArrayLike) -> Fit:
     >>> snip_rpart(fit, toss=[2, 3]).frame.index.tolist()
     [1, 2, 3]
     """
-    check_fit(x, "snip_rpart")
+    x = rpart_fit(x, "snip_rpart")
     numbers, wanted = x.structure.nodes["number"], np.ravel(toss)
     if len(wanted) and wanted.dtype.kind not in "iuf":
         raise TypeError(f"toss must hold node numbers, not {toss!r}.")
@@ -58,7 +57,7 @@ def snip_rpart(x: Fit, toss: int | ArrayLike) -> Fit:
     return _without(x, np.isin(numbers, wanted), snipped_importance=importance)
 
 
-def best_cp(fit: RpartModel, rule: Literal["min", "1se"] = "min") -> float:
+def best_cp(fit: RpartModel | Holder, rule: Literal["min", "1se"] = "min") -> float:
     """The `cp` at which to prune, by cross-validated error.
 
     Parameters
@@ -83,7 +82,7 @@ def best_cp(fit: RpartModel, rule: Literal["min", "1se"] = "min") -> float:
     >>> len(best.frame) <= len(fit.frame)
     True
     """
-    check_fit(fit, "best_cp")
+    fit = rpart_fit(fit, "best_cp")
     within_one_error = match_arg("rule", rule, ("min", "1se")) == "1se"
     if fit.cp_rows.shape[1] < 5:
         raise ValueError("best_cp() needs cross-validated errors. Refit with xval of 2 or more.")

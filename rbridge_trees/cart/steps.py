@@ -100,7 +100,11 @@ def assemble(
             where=places[tree.end_nodes],
             y=response.reported_y() if y else None,
             weights=response.weights,
-            columns=tuple(map(np.array, problem.columns)) if x else problem.columns,
+            columns=None
+            if problem.sparse
+            else tuple(map(np.array, problem.columns))
+            if x
+            else problem.columns,
             checksums=None if x else checksums(problem.columns),
             kept=problem.kept,
             padded_index=problem.padded_index,

@@ -16,6 +16,7 @@ Arrays = TypeVar("Arrays", bound=NamedTuple)
 
 NO_PARENT = -1
 MAX_DEPTH = 30
+BEFORE_SEARCH, AFTER_SEARCH, AT_NEXT_NODE = 1, 2, 3  # Where lists pause for `sparse/`.
 BATCH = 2048  # Rows whose new positions are looked up together.
 
 GROWING_NODE = np.dtype(
@@ -64,6 +65,8 @@ JOB = np.dtype(
         ("complexity_error", np.float64),  # The most by which one from tallies may differ from R's.
         ("is_unsure", np.int64),  # Whether tallies met a choice that only lists can make.
         ("wanted", np.int64),  # The predictor that tallies are waiting to have sorted, or -1.
+        ("pause", np.int64),  # Where lists are next to pause, or 0.
+        ("n_ranked", np.int64),  # The splits that the current node had at the last pause.
         ("current", np.int64),  # The node in hand; NO_PARENT once the tree is done.
         ("reached", np.int64),  # That node's first position, as a measure of progress.
         ("n_nodes", np.int64),

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from ..holders import Holder
 from .control import checked_xval, folds_by_label
 from .crossval import between, held_out_values
 from .fit import RpartFit
@@ -18,14 +19,14 @@ from .methods.classes import ClassResponse
 from .methods.interface import Floats, Response
 from .methods.poisson import PoissonResponse
 from .methods.user import UserResponse
-from .model import check_fit
+from .model import rpart_fit
 from .options.settling import random_states
 from .predictors import checksums
 from .problem import Problem
 
 
 def xpred_rpart(
-    fit: RpartFit,
+    fit: RpartFit | Holder,
     xval: int | ArrayLike = 10,
     cp: float | ArrayLike | None = None,
     return_all: bool = False,
@@ -61,7 +62,7 @@ def xpred_rpart(
     >>> xpred_rpart(fit, cp=[0.1, 0.01], seed=1).shape
     (342, 2)
     """
-    check_fit(fit, "xpred_rpart")
+    fit = rpart_fit(fit, "xpred_rpart")
     problem = _problem_of(fit, n_jobs)
     cp = between(fit.cp_rows[:, 0], (1 + fit.cp_rows[0, 0]) / 2) if cp is None else _checked_cp(cp)
     given = checked_xval(xval)

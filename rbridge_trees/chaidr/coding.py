@@ -43,7 +43,9 @@ def code_predictor(name: str, vector: Vector, mass: NDArray[np.float64] | None, 
     codes = codes_of(predictor, vector.values)
     if predictor.ncat > MOST_CATEGORIES:
         check_categories(predictor, np.count_nonzero(np.bincount(codes)))
-    return CodedPredictor(predictor, codes)
+    return CodedPredictor(
+        predictor, codes if predictor.ncat > 1 else np.broadcast_to(np.uint8(0), len(codes))
+    )
 
 
 def codes_of(predictor: Predictor, values: NDArray[Any]) -> NDArray[Any]:

@@ -41,7 +41,12 @@ class _Draft:
 
 def grow_sample(sample: Sample, control: ChaidControl) -> Growth:
     """Grow a tree on rows that are coded already."""
-    codes = np.stack([column.codes for column in sample.columns])
+    codes = np.zeros(
+        (len(sample.columns), len(sample.rows.y)), np.result_type(*{c.codes.dtype for c in sample.columns})
+    )
+    for line, column in zip(codes, sample.columns, strict=True):
+        if column.predictor.ncat > 1:  # Most of a sparse matrix's columns have one bin, and take no memory.
+            line[:] = column.codes
     rows = RowsInMemory(sample.rows, codes, layout_of(sample), sample.problem.threads)
     return grow_tree(sample, control, rows)
 

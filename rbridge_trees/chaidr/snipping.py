@@ -7,12 +7,13 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..holders import Holder, described_fit
 from .fit import ChaidFit
 from .model import Training
 from .records import SNIPPED, Node
 
 
-def snip_chaid(x: ChaidFit, toss: ArrayLike) -> ChaidFit:
+def snip_chaid(x: ChaidFit | Holder, toss: ArrayLike) -> ChaidFit:
     """Make leaves of the nodes with these ids, as `snip_rpart` does for rpart.
 
     Parameters
@@ -36,6 +37,7 @@ def snip_chaid(x: ChaidFit, toss: ArrayLike) -> ChaidFit:
     >>> len(fit.nodes), len(smaller.nodes), smaller.nodes[4].terminal_reason
     (8, 6, 'snipped')
     """
+    x = described_fit(x)
     if not isinstance(x, ChaidFit):
         raise TypeError(f"snip_chaid needs a fit from chaid(), not {type(x).__name__}.")
     wanted = np.ravel(toss)

@@ -10,8 +10,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..departures import departures
+from ..holders import Holder, own_fit
 from ..rlang.formulas.terms import Terms
-from ..tree import Tuning, own_fit
 from . import cart, chaidr
 from .ledger import Ledger, of_rows
 from .report import Comparison
@@ -28,7 +28,7 @@ class Comparable(Protocol):
 
 
 def compare(
-    a: Comparable | Tuning, b: Comparable | Tuning, newdata: Any = None, *, xerror: bool = True
+    a: Comparable | Holder, b: Comparable | Holder, newdata: Any = None, *, xerror: bool = True
 ) -> Comparison:
     """Compare two fits of one engine, value by value.
 

@@ -32,6 +32,7 @@ from .inputs import (
     target,
     with_categories,
 )
+from .sparse import end_nodes, is_wide, made_dense, sparse_columns, with_columns
 
 
 class TreeEstimator(BaseEstimator):
@@ -54,7 +55,7 @@ class TreeEstimator(BaseEstimator):
         Parameters
         ----------
         X : table or array
-            It may hold categories, text and missing values.
+            It may hold categories, text and missing values, or be sparse.
         y : array
             One value for each row, none of them missing.
         sample_weight : array, optional
@@ -99,7 +100,7 @@ class TreeEstimator(BaseEstimator):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
+        tags.input_tags.allow_nan = tags.input_tags.sparse = True
         return tags
 
     def __getstate__(self) -> dict[str, Any]:
@@ -112,7 +113,12 @@ class TreeEstimator(BaseEstimator):
         return state
 
     def _fit(self, X: Any, y: Any, sample_weight: Any, freq: Any = None) -> Self:
-        table, response = feature_table(X), self._response(target(y))
+        response, columns = self._response(target(y)), None
+        if is_wide(X) and (reason := self._needs_dense(X, y)):
+            X = made_dense(X, reason)
+        elif is_wide(X):
+            columns = sparse_columns(X)
+        table = feature_table(columns.matrix[:, :1].astype(X.dtype).toarray() if columns else X)
         if not table.names:
             raise ValueError("X has no columns. At least one feature is needed.")
         features = with_categories(table, self.categorical_features)
@@ -120,11 +126,14 @@ class TreeEstimator(BaseEstimator):
             raise ValueError(f"y has {len(response)} values, but X has {table.n_rows} rows.")
         weights = self._weights(response, row_weights("sample_weight", sample_weight, table.n_rows))
         per_row = {"weights": weights, "freq": row_weights("freq", freq, table.n_rows)}
-        self.fit_ = self._grow(frame_of(features, response, getattr(y, "name", None), per_row))
+        frame = frame_of(features, response, getattr(y, "name", None), per_row)
+        self.fit_ = self._grow(with_columns(frame, columns) if columns else frame)
         self.tree_ = view(self.fit_)
         self._store_predictions(response)
-        self._names, self._from_table = table.names, is_table(X)
-        self.n_features_in_ = len(table.names)
+        self._names = (
+            tuple(variable.name for variable in self.fit_.terms.predictors) if columns else table.names
+        )
+        self._from_table, self.n_features_in_ = is_table(X), len(self._names)
         if self._from_table and not (isinstance(X, pd.DataFrame) and X.columns.inferred_type != "string"):
             self.feature_names_in_ = np.array(as_table(X).names, object)
         elif hasattr(self, "feature_names_in_"):
@@ -137,7 +146,18 @@ class TreeEstimator(BaseEstimator):
         return self.tree_
 
     def _end_nodes(self, X: Any) -> NDArray[np.int32]:
+        if is_wide(X) and not any(variable.has_levels for variable in self._fitted_tree().terms.predictors):
+            self._check_positions(X.shape[1], stacklevel=4)
+            return end_nodes(self.tree_, X)
         return self._route(self._features(X))
+
+    def _needs_dense(self, X: Any, y: Any) -> str | None:
+        """What keeps a wide sparse X from being read as it is, if anything does."""
+        if not (self.categorical_features is None or isinstance(self.categorical_features, str)):
+            return "categorical_features"
+        if np.isnan(X.tocoo().data).any() and (X != X).sum(axis=1).max() == X.shape[1]:
+            return "Dropping a row in which every value is missing"
+        return None
 
     def _features(self, X: Any) -> Table:
         """Columns go by name where the fit and `X` both have names, and otherwise by position."""
@@ -145,17 +165,20 @@ class TreeEstimator(BaseEstimator):
         table, named = feature_table(X), hasattr(self, "feature_names_in_")
         if is_table(X) and (named or (self._from_table and set(table.names) == set(self._names))):
             return table
-        if len(table.names) != self.n_features_in_:
+        self._check_positions(len(table.names), stacklevel=5)
+        return table if table.names == self._names else renamed(table, self._names)
+
+    def _check_positions(self, n_features: int, stacklevel: int) -> None:
+        if n_features != self.n_features_in_:
             raise ValueError(
-                f"X has {len(table.names)} features, but {type(self).__name__} is expecting "
+                f"X has {n_features} features, but {type(self).__name__} is expecting "
                 f"{self.n_features_in_} features as input."
             )
-        if named:
+        if hasattr(self, "feature_names_in_"):
             warnings.warn(
                 f"X does not have valid feature names, but {type(self).__name__} was fitted with them.",
-                stacklevel=4,
+                stacklevel=stacklevel,
             )
-        return table if table.names == self._names else renamed(table, self._names)
 
     def _weights(self, y: Vector, sample_weight: Floats | None) -> Floats | None:
         return sample_weight

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import clone, is_classifier
 from sklearn.utils import Bunch
@@ -18,7 +19,8 @@ from ..cart.fit import RpartFit
 from ..cart.prediction import node_positions
 from ..cart.problem import prepare
 from ..cart.pruning import best_cp
-from ..cart.steps import assemble, grow
+from ..cart.rare import warn_of_rare_outcome
+from ..cart.steps import Growth, assemble, grow
 from ..rlang.columns.alignment import in_class_order
 from ..rlang.columns.table import Table
 from ..rlang.columns.vectors import LARGEST_INTEGER, Vector
@@ -27,8 +29,18 @@ from ..rlang.formulas.new_data import UNKNOWN, encode
 from ..runtime.arguments import match_arg
 from .base import Classifier, Regressor, TreeEstimator, sorted_codes, square_matrix
 from .inputs import Categories, ClassWeight, Floats
+from .pruning import SCORES, UNPRUNED, ScoredPruning
 
 _PAST_ROUNDING = 1 + 1e-9  # At a CP itself, rounding decides whether growth keeps the split.
+_FOR_RARE_OUTCOMES = (
+    "Give prune_by='log_loss' to judge splits by their probabilities, or class_weight='balanced'."
+)
+# Those that growth from a sparse matrix knows. Any other makes it dense, unless it has its default.
+_SPARSE_PARAMETERS = {
+    *("cp", "minsplit", "minbucket", "maxdepth", "maxcompete", "maxsurrogate", "usesurrogate"),
+    *("surrogatestyle", "cost", "prune", "prune_by", "xval", "random_state", "categorical_features"),
+    *("n_jobs", "split", "prior", "loss", "class_weight", "method", "shrink", "order_levels"),
+}
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -79,10 +91,8 @@ class _Rpart(TreeEstimator):
         >>> RpartClassifier().cost_complexity_pruning_path(X, y).n_leaves
         array([4, 3, 2, 1])
         """
-        fit = clone(self).set_params(cp=0, prune=None).fit(X, y, sample_weight).fit_
-        root = fit.structure.nodes[0]
-        cps, splits, errors = np.nan_to_num(fit.cp_rows[::-1].T)
-        mean_risk = root["dev"] / root["wt"]
+        model = clone(self).set_params(cp=0, prune=None).fit(X, y, sample_weight)
+        (cps, splits, errors), mean_risk = np.nan_to_num(model.cptable_.to_numpy()[::-1].T), model._mean_risk
         return Bunch(
             cps=cps * _PAST_ROUNDING,
             ccp_alphas=cps * mean_risk,
@@ -99,18 +109,57 @@ class _Rpart(TreeEstimator):
             seed = seed.randint(LARGEST_INTEGER)
         elif isinstance(seed, int | np.integer) and LARGEST_INTEGER < seed < 2**32:
             seed = max(int(seed) - 2**32, -LARGEST_INTEGER)  # R's integers are signed, and the least is NA.
+        if rule and control.xval in (0, 1):
+            raise ValueError("prune needs cross-validation. Give xval of 2 or more.")
         method = self._method(frame.response[0])
         if control.monotonic_cst and is_classifier(self) and sorted_codes(frame.response[0]) == [1, 0]:
             control = _with_opposite_signs(control)  # The second of `classes_` is R's first level.
         problem = prepare(frame, **method, cost=self.cost, n_jobs=self.n_jobs)
-        fit = assemble(grow(problem, None, control, seed), weights=frame.per_row.get("weights"), **method)
+        shown = {"weights": frame.per_row.get("weights"), **method}
+        score = match_arg("prune_by", getattr(self, "prune_by", "errors"), ("errors", *SCORES))
+        if score != "errors":
+            growth = grow(problem, None, replace(control, cp=UNPRUNED), seed)
+            return self._pruned_by_score(growth, ScoredPruning(growth, score, control.cp), rule, shown)
+        self.unpruned_fit_ = fit = assemble(grow(problem, None, control, seed), **shown)
         # No warning that R's probabilities differ: AdaBoost's weights always sum to 1.
         warn_of_r_faults(fit, problem, r_probabilities=True)
-        self.unpruned_fit_, self.cp_ = fit, fit.control.cp
-        if rule is None or len(fit.structure.nodes) == 1:
-            return fit
-        self.cp_ = best_cp(fit, "min" if rule == "min" else "1se")
-        return fit.prune(self.cp_)
+        root = fit.structure.nodes[0]
+        self._cptable: pd.DataFrame | None = None
+        self.cp_, self._mean_risk = control.cp, root["dev"] / root["wt"]
+        if rule and len(fit.structure.nodes) > 1:
+            self.cp_ = best_cp(fit, "min" if rule == "min" else "1se")
+            fit = fit.prune(self.cp_)
+        warn_of_rare_outcome(fit, stacklevel=4, advice=_FOR_RARE_OUTCOMES)
+        return fit
+
+    def _pruned_by_score(
+        self, growth: Growth, pruning: ScoredPruning, rule: str | None, shown: dict[str, Any]
+    ) -> RpartFit:
+        """The fit is R's unpruned tree, snipped. R's own cross-validation would only mislead."""
+        alone = growth._replace(control=replace(growth.control, xval=0), folds=[], fold_trees=[])
+        self.unpruned_fit_ = assemble(alone, **shown)
+        self._cptable, self._mean_risk = pruning.table, pruning.mean_risk
+        self.cp_ = (
+            pruning.best_cp(rule) if rule and growth.fold_trees else float(pruning.table["CP"].iloc[-1])
+        )
+        return pruning.pruned(self.unpruned_fit_, self.cp_)
+
+    @property
+    def cptable_(self) -> pd.DataFrame:
+        """The subtrees among which `cp_` was chosen."""
+        self._fitted_tree()
+        return self.unpruned_fit_.corrected_cptable if self._cptable is None else self._cptable
+
+    def _needs_dense(self, X: Any, y: Any) -> str | None:
+        for field in fields(self):
+            is_given = repr(getattr(self, field.name)) != repr(field.default)
+            if is_given and field.name not in _SPARSE_PARAMETERS:
+                return field.name
+        if self.maxcompete == 1 and getattr(self, "split", "gini") != "gini":
+            return "maxcompete=1 with information"  # R's list then depends on which scores round to NaN.
+        if getattr(self, "method", "anova") not in ("anova", "poisson"):
+            return "This method"
+        return "A y of several columns" if np.shape(y)[1:] > (1,) else super()._needs_dense(X, y)
 
     def _method(self, y: Vector) -> dict[str, Any]:
         """rpart's `method` and `parms`."""
@@ -163,13 +212,18 @@ class RpartClassifier(_Rpart, Classifier):
         `loss[true][predicted]`, in the order of `classes_`.
     class_weight : "balanced" or dict, optional
         It multiplies `sample_weight`.
+    prune_by : {"errors", "brier", "log_loss"}, default "errors"
+        The risk that `cp` and `prune` go by. R counts errors, which leaves a rare outcome no tree.
+        The other two score the probabilities.
 
     Attributes
     ----------
     fit_ : RpartFit
         The fit that predicts. In a pickle it has no training rows.
     unpruned_fit_ : RpartFit
-        The fit before `prune`, with the whole cp table.
+        The fit before pruning.
+    cptable_ : DataFrame
+        The subtrees among which `cp_` was chosen, with their risks by `prune_by`.
     cp_ : float
         The `cp` that was given or chosen.
 
@@ -187,6 +241,7 @@ class RpartClassifier(_Rpart, Classifier):
     prior: ArrayLike | Mapping[Any, float] | None = None
     loss: ArrayLike | None = None
     class_weight: ClassWeight = None
+    prune_by: Literal["errors", "brier", "log_loss"] = "errors"
 
     def _method(self, y: Vector) -> dict[str, Any]:
         parms: dict[str, Any] = {"split": self.split}

@@ -20,6 +20,8 @@ from ..rlang.formulas.model_frame import ModelFrame
 from .base import Classifier, Regressor, TreeEstimator, sorted_codes, square_matrix
 from .inputs import Categories, ClassWeight, Floats
 
+_MOST_SPARSE_CELLS = 2_000_000_000  # Binning and counting visit the zeros too.
+
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class _Chaid(TreeEstimator):
@@ -50,7 +52,7 @@ class _Chaid(TreeEstimator):
         Parameters
         ----------
         X : table or array
-            It may hold categories, text and missing values.
+            It may hold categories, text and missing values, or be sparse.
         y : array
             One value for each row, none of them missing.
         sample_weight : array, optional
@@ -89,6 +91,14 @@ class _Chaid(TreeEstimator):
 
         bins = {named(k): of for k, of in self.bins.items()} if isinstance(self.bins, Mapping) else self.bins
         return {"first_variable": named(self.first_variable), "bins": bins, "max_compete": self.max_compete}
+
+    def _needs_dense(self, X: Any, y: Any) -> str | None:
+        if (cells := X.shape[0] * X.shape[1]) > _MOST_SPARSE_CELLS:
+            raise ValueError(
+                f"X has {cells:,} cells, and CHAID takes at most {_MOST_SPARSE_CELLS:,} in a sparse X. "
+                "It groups categories itself, so give it the columns before they are one-hot encoded."
+            )
+        return super()._needs_dense(X, y)
 
     def _route(self, table: Table) -> NDArray[np.int32]:
         return node_positions(self.fit_, table)[1]

@@ -18,6 +18,7 @@ from ..rlang.columns.table import Table, as_table
 from ..rlang.columns.vectors import DESCRIPTIONS, Vector
 from ..rlang.formulas.deparse import quote_name
 from ..rlang.formulas.model_frame import ModelFrame, model_frame
+from .sparse import made_dense
 
 Categories = Literal["from_dtype"] | Sequence[str] | Sequence[int] | NDArray[Any] | None
 ClassWeight = Literal["balanced"] | Mapping[Any, float] | None
@@ -34,6 +35,8 @@ def feature_table(X: Any) -> Table:
         if "" in table:  # R's names are not empty.
             return renamed(table, [name or _free_name("X", table) for name in table.names])
         return table
+    if sparse.issparse(X):
+        X = made_dense(X, "This function")
     if not (type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind in "fiub"):
         if isinstance(X, list | tuple) and np.asarray(X).dtype.kind == "U":
             X = np.array(X, object)  # Numbers beside text stay numbers.

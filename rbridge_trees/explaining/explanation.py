@@ -8,16 +8,17 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 import pandas as pd
 
+from ..holders import is_estimator, last_estimator
 from ..rlang.formulas.new_data import categorical
 from ..runtime.arguments import match_arg
 from ..tables.display import as_html
-from ..tree import Fit
-from .inputs import Inputs, chosen_class, is_estimator, table_for, tree_of
+from ..tree import Fit, view
+from .inputs import Inputs, chosen_class, table_for
 from .reasons import trace
 from .shapley import Shapley
 
 if TYPE_CHECKING:
-    from sklearn.base import BaseEstimator
+    pass
 
 _ROWS_SHOWN = 5
 
@@ -66,7 +67,7 @@ class Explanation:
 
 
 def explain(
-    fit: Fit | BaseEstimator, data: Any, target: Any = None, *, unseen: Literal["error", "missing"] = "error"
+    fit: Fit, data: Any, target: Any = None, *, unseen: Literal["error", "missing"] = "error"
 ) -> Explanation:
     """Say why each row got its prediction: the conditions that it met, and each predictor's contribution.
 
@@ -102,7 +103,8 @@ def explain(
     >>> round(why.base), why.contributions.loc[0].round().to_dict()
     (4202, {'flipper_len': 0.0, 'species': -491.0})
     """
-    tree, table = tree_of(fit), table_for(fit, data)
+    fit = last_estimator(fit)
+    tree, table = view(fit), table_for(fit, data)
     chosen = chosen_class(fit, tree, target) if tree.classes or target is not None else 0
     refuses = match_arg("unseen", unseen, ("error", "missing")) == "error"
     inputs = Inputs(tree, table, refuse_unseen=refuses and tree.engine == "rpart" and not is_estimator(fit))

@@ -8,24 +8,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..holders import is_estimator, last_estimator
 from ..rlang.columns.matching import UNKNOWN
 from ..rlang.columns.table import Table, as_table
 from ..rlang.formulas.new_data import encode
 from ..rlang.formulas.terms import Variable
-from ..tree import Tree, view
-
-
-def is_estimator(fit: Any) -> bool:
-    """Without importing scikit-learn."""
-    return hasattr(fit, "_features")
-
-
-def tree_of(fit: Any) -> Tree:
-    return fit._fitted_tree() if is_estimator(fit) else view(fit)
+from ..tree import Tree
 
 
 def table_for(fit: Any, data: Any) -> Table:
     """An estimator also takes arrays."""
+    fit = last_estimator(fit)
     return fit._features(data) if is_estimator(fit) else as_table(data)
 
 

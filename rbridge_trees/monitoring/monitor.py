@@ -11,9 +11,9 @@ from ..auditing.report import Folder, report_paths
 from ..auditing.subject import Facts
 from ..evaluation.scores import Floats
 from ..evaluation.stability import training_counts
-from ..explaining.inputs import chosen_class, table_for, tree_of
+from ..explaining.inputs import chosen_class, table_for
 from ..tables.outcomes import PerRow
-from ..tree import Fit, Tree
+from ..tree import Fit, Tree, view
 from .drift import Reference, Rows, new_levels, shifts, variable_drift
 from .facts import Study, facts_of
 from .outcomes import Outcomes, baseline_hazard, why_unmeasured
@@ -21,11 +21,11 @@ from .periods import Every, read_periods
 from .report import NAME, Monitoring
 
 if TYPE_CHECKING:
-    from sklearn.base import BaseEstimator
+    pass
 
 
 def monitor(
-    fit: Fit | BaseEstimator,
+    fit: Fit,
     data: Any,
     by: PerRow = None,
     *,
@@ -96,7 +96,7 @@ def run_monitor(
     show_rows: bool,
     provenance: Facts,
 ) -> Monitoring:
-    tree, table = tree_of(fit), table_for(fit, data)
+    tree, table = view(fit), table_for(fit, data)
     chosen, periods = chosen_class(fit, tree, target), read_periods(table, by, every)
     rows = Rows(tree, table, freq, periods.codes, len(periods.labels))
     if not rows.totals.any():

@@ -12,7 +12,8 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from ..cart import diagnostics
 from ..cart.fit import RpartFit
-from ..cart.model import check_fit
+from ..cart.model import rpart_fit
+from ..holders import Holder, described_fit
 from ..runtime.arguments import match_arg, number
 from ..tables.gains import Gains
 from ..tree import Fit, view
@@ -40,7 +41,7 @@ _REFERENCE: dict[str, Any] = {"color": GREY, "linestyle": "dashed", "linewidth":
 
 
 def plotcp(
-    x: RpartFit,
+    x: RpartFit | Holder,
     minline: bool = True,
     lty: int | str = 3,
     col: Any = GREY,
@@ -79,7 +80,8 @@ def plotcp(
     >>> fit = rt.rpart("body_mass ~ .", pd.read_csv("docs/examples/penguins.csv"), seed=1)
     >>> ax = rt.plotcp(fit, upper="splits")
     """
-    table = _cross_validated(x, "plotcp")
+    fit = rpart_fit(x, "plotcp")
+    table = _cross_validated(fit, "plotcp")
     top_axis = match_arg("upper", upper, ("size", "splits", "none"))
     line = {
         "linestyle": line_style("lty", lty),
@@ -89,7 +91,7 @@ def plotcp(
     cp, errors, spreads = (table[name].to_numpy() for name in ("CP", "xerror", "xstd"))
     places = np.arange(1, len(table) + 1)
 
-    ax = chart_axes(ax, "cp", _error_name(x), main)
+    ax = chart_axes(ax, "cp", _error_name(fit), main)
     _error_bars(ax, places, table)
     if minline and not np.isnan(errors).all():
         best = np.nanargmin(errors)
@@ -108,7 +110,7 @@ def plotcp(
     return ax
 
 
-def rsq_rpart(x: RpartFit, *, ax: Axes | Sequence[Axes] | None = None) -> pd.DataFrame:
+def rsq_rpart(x: RpartFit | Holder, *, ax: Axes | Sequence[Axes] | None = None) -> pd.DataFrame:
     """R's `rsq.rpart`: print the cp table, and draw `plot_rsq`.
 
     Parameters
@@ -137,7 +139,7 @@ def rsq_rpart(x: RpartFit, *, ax: Axes | Sequence[Axes] | None = None) -> pd.Dat
     return table
 
 
-def plot_rsq(x: RpartFit, *, ax: Axes | Sequence[Axes] | None = None) -> tuple[Axes, Axes]:
+def plot_rsq(x: RpartFit | Holder, *, ax: Axes | Sequence[Axes] | None = None) -> tuple[Axes, Axes]:
     """Draw R-squared and cross-validated error against the number of splits.
 
     Parameters
@@ -157,21 +159,22 @@ def plot_rsq(x: RpartFit, *, ax: Axes | Sequence[Axes] | None = None) -> tuple[A
     >>> fit = rt.rpart("body_mass ~ .", pd.read_csv("docs/examples/penguins.csv"), seed=1)
     >>> left, right = rt.plot_rsq(fit)
     """
-    table = _cross_validated(x, "plot_rsq")
+    fit = rpart_fit(x, "plot_rsq")
+    table = _cross_validated(fit, "plot_rsq")
     left, right = panels(new_axes(ax), 2, inches=(4.5, 4.0)) if ax is None or isinstance(ax, Axes) else ax
     chart_axes(left, "number of splits", "R-squared")
     size = _marker_size(table)
     left.plot(table["nsplit"], 1 - table["rel error"], "s--", ms=size, color=COLOURS[1], label="apparent")
     left.plot(table["nsplit"], 1 - table["xerror"], "o-", ms=size, color=COLOURS[0], label="cross-validated")
     add_legend(left)
-    _error_bars(chart_axes(right, "number of splits", _error_name(x)), table["nsplit"], table)
+    _error_bars(chart_axes(right, "number of splits", _error_name(fit)), table["nsplit"], table)
     for side in (left, right):
         side.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
     return left, right
 
 
 def meanvar(
-    tree: RpartFit,
+    tree: RpartFit | Holder,
     xlab: str = "ave(y)",
     ylab: str = "ave(deviance)",
     *,
@@ -203,7 +206,7 @@ def meanvar(
 
 
 def plot_meanvar(
-    tree: RpartFit,
+    tree: RpartFit | Holder,
     xlab: str = "ave(y)",
     ylab: str = "ave(deviance)",
     *,
@@ -277,7 +280,7 @@ def plot_importance(
     >>> fit = rt.rpart("species ~ .", pd.read_csv("docs/examples/penguins.csv"))
     >>> ax = rt.plot_importance(fit, top=3)
     """
-    importance = view(fit).importance
+    importance = view(described_fit(fit)).importance
     names = list(importance)[: int(min(number("top", top, 1), len(importance)))]
     total = sum(importance.values()) or 1.0
     shares = [100 * importance[name] / total for name in names]
@@ -358,12 +361,11 @@ def plot_gains(
 
 
 def _cross_validated(fit: RpartFit, function: str) -> pd.DataFrame:
-    check_fit(fit, function)
     table = fit.cptable if fit.corrected_xerror is None else fit.corrected_cptable
     if "xerror" not in table:
         raise ValueError(
-            f"{function}() needs cross-validation, which this fit lacks. Fit again with xval=10. "
-            "For a tuning's final_model, plot the tuning itself."
+            f"{function}() needs cross-validation, which this fit lacks. Fit again with xval=10, "
+            "and an estimator with prune too. For a tuning's final_model, plot the tuning itself."
         )
     return table
 

@@ -9,6 +9,7 @@ from typing import Any, Literal, Unpack
 
 import graphviz
 
+from ..holders import described_fit
 from ..rlang.text.formats import Text
 from ..runtime.arguments import match_arg
 from ..runtime.atomic import atomic_path
@@ -95,7 +96,7 @@ def tree_graphviz(
     >>> fit = rt.rpart("species ~ .", pd.read_csv("docs/examples/penguins.csv"))
     >>> path = rt.rpart_graphviz(fit).save("tree.gv")
     """
-    tree = view(fit)
+    tree = view(described_fit(fit))
     direction = match_arg("rankdir", rankdir, tuple(_HEAD_PORTS))
     given = {"palette": palette, "label_len": label_len, "legend": legend, **options}
     chosen = read_options(given, nn=not tree.is_binary, yesno=2, fallen_leaves=False)

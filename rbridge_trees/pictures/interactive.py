@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Unpack
 
+from ..holders import described_fit
 from ..rlang.formulas.terms import Variable
 from ..tables.rounding import percent, significant
 from ..tables.wording import describe
@@ -65,7 +66,7 @@ def tree_plotly(
         import plotly.graph_objects as go
     except ImportError as error:
         raise ImportError('Interactive trees need plotly. From a clone: pip install ".[plotly]"') from error
-    tree = view(fit)
+    tree = view(described_fit(fit))
     given = {"palette": palette, "label_len": label_len, "legend": legend, **options}
     chosen = read_options(given, nn=not tree.is_binary)
     scene = lay_out(tree, chosen)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ..holders import described_fit
 from ..tree import Fit, view
 from .style import to_svg
 from .tree_plot import plot_tree
@@ -26,9 +27,9 @@ def mime_bundle(fit: Fit) -> dict[str, str]:
     >>> list(mime_bundle(fit))
     ['image/svg+xml', 'text/plain']
     """
-    lines = str(fit).split("\n")
+    tree = view(described_fit(fit))
+    lines = str(tree.fit).split("\n")
     if len(lines) > _MOST_LINES:
         lines[_MOST_LINES:] = [f"... and {len(lines) - _MOST_LINES:,} more lines, which print() shows."]
-    tree = view(fit)
     svg = to_svg(plot_tree, tree, max_depth=tree.depth_within(_MOST_LEAVES))
     return {"image/svg+xml": svg, "text/plain": "\n".join(lines)}

@@ -9,11 +9,11 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ..holders import Holder, own_fit
 from ..rlang.columns.vectors import Kind
 from ..rlang.serialization.streams import is_from_r
 from ..runtime.arguments import suggestion
 from ..runtime.atomic import atomic_path
-from ..tree import Tuning, own_fit
 from .checks import Fit
 from .document.whole import fit_from_json, fit_to_json
 from .errors import naming_file
@@ -29,7 +29,7 @@ _R_SUFFIXES = (".rds", ".rdata", ".rda")
 _KINDS = ("date", "time", "numeric")
 
 
-def save(fit: Fit | Tuning, path: File) -> None:
+def save(fit: Fit | Holder, path: File) -> None:
     """Write a fit to a JSON file, which every later release will `load`.
 
     Parameters

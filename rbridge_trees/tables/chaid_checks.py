@@ -8,12 +8,12 @@ from typing import Any
 import pandas as pd
 
 from ..chaidr.fit import ChaidFit
-from ..tree import view
+from ..holders import Holder, described_fit
 
 _TEST_FIELDS = ["statistic", "p_unadj", "B", "p_adj"]
 
 
-def chaid_competitors(fit: ChaidFit) -> pd.DataFrame:
+def chaid_competitors(fit: ChaidFit | Holder) -> pd.DataFrame:
     """Each searched node's split and runner-up predictors, best first.
 
     Parameters
@@ -48,7 +48,7 @@ def chaid_competitors(fit: ChaidFit) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["node", "variable", "chosen", "n_groups", *_TEST_FIELDS])
 
 
-def chaid_risk(fit: ChaidFit) -> pd.DataFrame:
+def chaid_risk(fit: ChaidFit | Holder) -> pd.DataFrame:
     """The risk on the training rows and by cross-validation, each with its standard error.
 
     Parameters
@@ -76,7 +76,7 @@ def chaid_risk(fit: ChaidFit) -> pd.DataFrame:
     return pd.DataFrame([asdict(getattr(risks, name)) for name in names], names)
 
 
-def _chaid_fit(fit: ChaidFit, function: str) -> ChaidFit:
-    if not isinstance(own := view(fit).fit, ChaidFit):
+def _chaid_fit(fit: ChaidFit | Holder, function: str) -> ChaidFit:
+    if not isinstance(own := described_fit(fit), ChaidFit):
         raise TypeError(f"{function} needs a chaid fit. For an rpart fit, see summary(fit).")
     return own

@@ -12,6 +12,7 @@ import pandas as pd
 
 from ..cart.fit import RpartFit
 from ..conditions import Condition
+from ..holders import Holder, described_fit
 from ..rlang.formulas.terms import Variable
 from ..rlang.text.formats import display_width, format_numbers, justify
 from ..runtime.arguments import match_arg, number, suggestion
@@ -51,7 +52,7 @@ class _Words(NamedTuple):
 
 
 def rpart_rules(
-    x: RpartFit,
+    x: RpartFit | Holder,
     style: Literal["wide", "tall", "tallw"] = "wide",
     cover: bool = False,
     nn: bool = False,
@@ -112,7 +113,7 @@ def rpart_rules(
           3699 when flipper_len <  207
           5032 when flipper_len >= 207
     """
-    tree = view(x)
+    tree = view(described_fit(x))
     if not isinstance(tree.fit, RpartFit):
         raise TypeError("rpart_rules needs an rpart fit. For a chaid fit, use chaid_rules.")
     layout = match_arg("style", style, ("wide", "tall", "tallw"))

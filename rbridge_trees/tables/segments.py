@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..chaidr.fit import ChaidFit
+from ..holders import Holder, described_fit
 from ..rlang.arithmetic.sums import extended_row_sums, extended_sum
 from ..tree import Fit, Node, Tree, view
 from .display import UncutFrame, rounded
@@ -39,7 +40,7 @@ def segment_table(fit: Fit, target: Any = None) -> pd.DataFrame:
     1     2  213.0   88.0   flipper_len < 206.5
     2     3  129.0  119.8  flipper_len >= 206.5
     """
-    return _segments(view(fit), target, describe_path)
+    return _segments(view(described_fit(fit)), target, describe_path)
 
 
 def chaid_table(fit: Fit, target: Any = None) -> pd.DataFrame:
@@ -65,7 +66,7 @@ def chaid_table(fit: Fit, target: Any = None) -> pd.DataFrame:
     2     3         0.0000      island in {Dream}
     3     4         0.0000  island in {Torgersen}
     """
-    return _segments(view(fit), target, describe_path_as_chaidr)
+    return _segments(view(described_fit(fit)), target, describe_path_as_chaidr)
 
 
 def _segments(tree: Tree, target: Any, describe: PathWriter) -> pd.DataFrame:
@@ -106,7 +107,7 @@ def _number_columns(nodes: list[Node]) -> dict[str, Any]:
     return columns | {"index": rounded(100 * values / values[0], 1)}
 
 
-def chaid_importance(fit: ChaidFit) -> pd.DataFrame:
+def chaid_importance(fit: ChaidFit | Holder) -> pd.DataFrame:
     """The variables that a chaid fit splits on, most important first.
 
     Each split adds its node's share of the rows times -log10 of its adjusted p-value.
@@ -129,7 +130,7 @@ def chaid_importance(fit: ChaidFit) -> pd.DataFrame:
     0  species         1            74.2
     1      sex         2            25.8
     """
-    tree = view(fit)
+    tree = view(described_fit(fit))
     if tree.engine != "chaid":
         raise TypeError("chaid_importance needs a chaid fit. An rpart fit has fit.variable_importance.")
     importance = tree.importance

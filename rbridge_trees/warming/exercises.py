@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache, partial
 from itertools import product
 from typing import Any
@@ -10,15 +11,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from scipy.sparse import csc_matrix
 
 import rbridge_trees as rt
 
 from ..cart.gains import division_gains, group_sums
 from ..cart.problem import prepare
+from ..cart.steps import grow
 from ..chaidr.scanned.sums import sums_by_group
 from ..chaidr.tails import log_far_tail
 from ..files.decimals import plain_decimals
 from ..rlang.columns.hashing import number_texts
+from ..rlang.columns.sparse import SparseColumns
 from ..rlang.formulas.model_frame import model_frame
 from ..rlang.functions.maths import ELEMENTWISE
 
@@ -68,12 +72,19 @@ def _rpart(*responses: str, method: Any = None) -> None:
         rt.xpred_rpart(fit, xval=2, seed=0)
         if method is None:
             rt.rpart(f"{response} ~ {_ALL}", small, max_leaf_nodes=3, xval=0)
+            _sparse(response)
             for predictors, weights in _LARGE_FITS:
                 rt.rpart(f"{response} ~ {predictors}", large, weights, xval=2, maxdepth=3, seed=0)
             # An audit scores rival splits.
             prepared, rows = prepare(model_frame(f"{response} ~ group", small)).response, np.arange(_FEW_ROWS)
             sums = group_sums(prepared, rows, rows % 2)
             division_gains(prepared, sums, sums.sum(axis=0))
+
+
+def _sparse(response: str) -> None:
+    frame = model_frame(f"{response} ~ distinct", _table(_FEW_ROWS))
+    columns = SparseColumns(csc_matrix(frame.predictors[0].values[:, None]))
+    grow(prepare(replace(frame, predictors=columns)), None, rt.rpart_control(xval=0, maxdepth=1))
 
 
 def _user_method() -> None:
@@ -103,9 +114,9 @@ def _the_rest() -> None:
     model_frame(
         f"I(weight^0.5) ~ {' + '.join(f'{name}(weight - 1)' for name in ('log', *ELEMENTWISE))}", table
     )
-    for replace in (False, True):
-        rt.sample(_FEW_ROWS, 5, replace, seed=0)
-        rt.sample(_FEW_ROWS, 5, replace, table["weight"], seed=0)
+    for replacing in (False, True):
+        rt.sample(_FEW_ROWS, 5, replacing, seed=0)
+        rt.sample(_FEW_ROWS, 5, replacing, table["weight"], seed=0)
     # Only very long columns, or a p too small for a double, reach these.
     plain_decimals(pa.array(["1.5"]))
     number_texts(pa.array(["a"]))

@@ -38,7 +38,7 @@ def outcome(estimator):
 @pytest.mark.parametrize("estimator", ESTIMATORS + VARIANTS, ids=repr)
 def test_check_estimator(estimator):
     reason = "As in R, the limits on a node's size count rows, not weights."
-    expected = {"check_sample_weight_equivalence_on_dense_data": reason}
+    expected = {f"check_sample_weight_equivalence_on_{kind}_data": reason for kind in ("dense", "sparse")}
     assert len(check_estimator(estimator, expected_failed_checks=expected, on_skip=None)) > 40
 
 

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import numpy as np
 
+from ...holders import Holder
 from ...rlang.arithmetic.extended import Floats
 from ...rlang.text.collation import collation_order
 from ...rlang.text.formats import format_number, format_numbers
 from ...rlang.text.printing import matrix_lines, vector_lines
-from ..model import CP_COLUMNS, RpartModel, check_fit
+from ..model import CP_COLUMNS, RpartModel, rpart_fit
 from ..records import NO_CHILD
 from .call import call_lines
 from .common import check_digits, row_count
@@ -21,7 +22,7 @@ _TITLES = {
 }
 
 
-def printcp(x: RpartModel, digits: int = 5) -> None:
+def printcp(x: RpartModel | Holder, digits: int = 5) -> None:
     """R's `printcp`: print the call, the variables used and the cp table, to so many `digits`.
 
     Returns
@@ -41,7 +42,7 @@ def printcp(x: RpartModel, digits: int = 5) -> None:
     Root node error: 192/344 = 0.55814
     ...
     """
-    check_fit(x, "printcp")
+    x = rpart_fit(x, "printcp")
     print(format_cp(x, digits))
 
 

@@ -10,16 +10,17 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from ...holders import Holder
 from ...rlang.text.formats import format_g
 from ...runtime.arguments import number
-from ..model import LEAF, RpartModel, check_fit
+from ..model import LEAF, RpartModel, rpart_fit
 from ..records import LEFT, NO_CHILD, RIGHT
 from .abbreviation import abbreviate
 from .common import check_digits
 
 
 def labels(
-    object: RpartModel,
+    object: RpartModel | Holder,
     digits: int = 4,
     minlength: int | None = None,
     pretty: bool | int | None = None,
@@ -54,7 +55,7 @@ def labels(
     >>> labels(fit)[:2]
     ['root', 'flipper_len< 206.5']
     """
-    check_fit(object, "labels")
+    object = rpart_fit(object, "labels")
     digits, minlength = check_digits(digits), _minlength(pretty) if minlength is None else minlength
     if collapse:
         return branch_labels(object, digits, minlength)
@@ -74,7 +75,7 @@ def branch_labels(fit: RpartModel, digits: int, minlength: int) -> list[str]:
 
 
 def path_rpart(
-    tree: RpartModel, nodes: int | ArrayLike, pretty: bool | int | None = 0, print_it: bool = True
+    tree: RpartModel | Holder, nodes: int | ArrayLike, pretty: bool | int | None = 0, print_it: bool = True
 ) -> dict[int, list[str]]:
     """R's `path.rpart`: the conditions from the root down to each of `nodes`, which are node numbers.
 
@@ -93,7 +94,7 @@ def path_rpart(
     >>> path_rpart(fit, [4], print_it=False)
     {4: ['root', 'flipper_len< 206.5', 'bill_len< 43.35']}
     """
-    check_fit(tree, "path_rpart")
+    tree = rpart_fit(tree, "path_rpart")
     conditions = dict(
         zip(tree.structure.nodes["number"].tolist(), branch_labels(tree, 4, _minlength(pretty)), strict=True)
     )

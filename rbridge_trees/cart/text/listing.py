@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from ...holders import Holder
 from ...runtime.arguments import number
-from ..model import RpartModel, check_fit
+from ..model import RpartModel, rpart_fit
 from ..pruning import prune
 from ..records import NO_CHILD
 from .common import check_digits, format_rounded, row_count
@@ -14,7 +15,7 @@ _MOST_DECIMALS = 20
 
 
 def print_rpart(
-    x: RpartModel,
+    x: RpartModel | Holder,
     minlength: int = 0,
     spaces: float = 2,
     cp: float | None = None,
@@ -52,7 +53,7 @@ def print_rpart(
     1) root 344 190 Adelie (0.4419 0.1977 0.3605)
     ...
     """
-    check_fit(x, "print_rpart")
+    x = rpart_fit(x, "print_rpart")
     print(format_tree(x, minlength, spaces, cp, digits, nsmall))
 
 

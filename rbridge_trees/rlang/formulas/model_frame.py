@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, cast
 
@@ -35,7 +35,7 @@ class ModelFrame:
     n_rows: int
     response: tuple[Vector, ...]  # One vector; those of cbind(); or Surv()'s time and 0/1 status.
     response_form: ResponseForm
-    predictors: tuple[Vector, ...]  # Parallel to terms.predictors.
+    predictors: Sequence[Vector]  # Parallel to terms.predictors.
     offset: NDArray[np.float64] | None  # The sum of the offsets.
     removed: tuple[Vector, ...]  # The `- x` variables, which R counts when it drops incomplete rows.
     per_row: dict[str, NDArray[np.float64]]  # Arguments such as the weights, by name.

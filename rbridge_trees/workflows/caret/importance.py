@@ -6,15 +6,16 @@ import numpy as np
 import pandas as pd
 
 from ...cart.fit import RpartFit
-from ...cart.model import check_fit
+from ...cart.model import rpart_fit
 from ...cart.records import NO_CHILD
+from ...holders import Holder
 from ...rlang.arithmetic.sums import extended_group_sums
 from ...rlang.formulas.deparse import quote_name
 from .result import Trained
 
 
 def var_imp(
-    object: Trained | RpartFit, scale: bool | None = None, surrogates: bool = False, competes: bool = True
+    object: RpartFit | Holder, scale: bool | None = None, surrogates: bool = False, competes: bool = True
 ) -> pd.Series:
     """caret's `varImp`: the sum of each column's improvements in the final tree.
 
@@ -40,8 +41,7 @@ def var_imp(
     >>> var_imp(train("species ~ .", penguins, seed=1)).head(1).to_dict()
     {'bill_len': 100.0}
     """
-    fit = object.final_model if isinstance(object, Trained) else object
-    check_fit(fit, "var_imp")
+    fit = rpart_fit(object, "var_imp")
     nodes, _, splits, _ = fit.structure
     inner = nodes[nodes["left"] != NO_CHILD]
     sizes = np.column_stack([np.ones(len(inner), int), inner["ncompete"], inner["nsurrogate"]])

@@ -1,0 +1,1 @@
+"""Growing from a wide sparse matrix. docs/internals.md describes the method."""
