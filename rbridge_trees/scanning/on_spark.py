@@ -47,26 +47,30 @@ class SparkSource(Source):
     adds_columns = True
 
     def __init__(self, frame: Any) -> None:
-        self._frame, self.names = frame, tuple(frame.columns)
+        self.names = tuple(frame.columns)
+        self._frame = frame.toDF(*_by_position(len(self.names)))
 
     def map(self, columns: Iterable[str] | Columns, work: Callable[[Table], Any], like: Any) -> Any:
         new = from_arrow_schema(plain_table(like).schema)
         if taken := [name for name in new.names if name in self.names]:
             raise ValueError(f"The data already has a column {taken[0]!r}. Rename or drop it.")
-        task = partial(_map_part, work, list(self.wanted(columns)), plain_table(like).schema)
-        return self._frame.mapInArrow(task, StructType([*self._frame.schema, *new]))
+        positions = {name: self.names.index(name) for name in self.wanted(columns)}
+        task = partial(_map_part, work, positions, plain_table(like).schema)
+        return self._frame.mapInArrow(task, StructType([*self._frame.schema, *new])).toDF(
+            *self.names, *new.names
+        )
 
     def over_parts(
         self, columns: Columns, work: PartWork, add: Add[Any], label: str, n_jobs: int | None
     ) -> Any:
-        task = partial(_task, partial(_work_on_part, work, piece_rows(len(columns))))
+        task = partial(_task, partial(_work_on_part, work, list(columns)))
         return _total(self._only(columns).mapInArrow(task, _ROWS), _PARTS_ASSUMED, add, label).value
 
     @contextlib.contextmanager
     def keeping(
         self, columns: Columns, code: PartCoding, by_part: Mapping[int, Any], n_jobs: int | None
     ) -> Iterator[Kept]:
-        task = partial(_task, partial(_code_part, code, by_part, piece_rows(len(columns))))
+        task = partial(_task, partial(_code_part, code, by_part, list(columns)))
         cached = self._only(columns).mapInArrow(task, _ROWS).persist(StorageLevel.MEMORY_AND_DISK_DESER)
         try:
             with showing("Reading"):
@@ -77,7 +81,7 @@ class SparkSource(Source):
             cached.unpersist(blocking=True)
 
     def _only(self, columns: Columns) -> Any:
-        return self._frame.select(*("`" + name.replace("`", "``") + "`" for name in columns))
+        return self._frame.select(*(self._frame.columns[self.names.index(name)] for name in columns))
 
 
 class _KeptBySpark(Kept):
@@ -88,6 +92,11 @@ class _KeptBySpark(Kept):
     def over_parts(self, work: KeptWork, add: Add[Any], label: str) -> Result:
         results = self._cached.mapInArrow(partial(_task, partial(_work_on_kept, work)), _ROWS)
         return _total(results, self._n_parts, add, label)
+
+
+def _by_position(n_columns: int) -> list[str]:
+    """Spark's mapInArrow fails on a name with a dot, and on two that differ only in case."""
+    return [f"column_{at}" for at in range(n_columns)]
 
 
 def _total(results: Any, n_results: int, add: Add[Any], label: str) -> Result:
@@ -134,18 +143,22 @@ def _row(number: int, failed: bool, contents: bytes) -> pa.RecordBatch:
     return pa.record_batch({"part": [number], "failed": [failed], "bytes": pa.array([contents], pa.binary())})
 
 
-def _table(cells: pa.Table) -> Table:
-    return as_table(pa.table(list(map(plain, cells.columns)), cells.column_names))
+def _table(names: list[str], cells: pa.Table) -> Table:
+    return as_table(pa.table(list(map(plain, cells.columns)), names))
 
 
-def _work_on_part(work: PartWork, n_rows: int, part: Part, batches: Batches) -> Iterator[bytes]:
-    yield cloudpickle.dumps(work(part, map(_table, regrouped(batches, n_rows))))
+def _pieces(names: list[str], batches: Batches) -> Iterator[Table]:
+    return (_table(names, cells) for cells in regrouped(batches, piece_rows(len(names))))
+
+
+def _work_on_part(work: PartWork, names: list[str], part: Part, batches: Batches) -> Iterator[bytes]:
+    yield cloudpickle.dumps(work(part, _pieces(names, batches)))
 
 
 def _code_part(
-    code: PartCoding, by_part: Mapping[int, Any], n_rows: int, part: Part, batches: Batches
+    code: PartCoding, by_part: Mapping[int, Any], names: list[str], part: Part, batches: Batches
 ) -> Iterator[bytes]:
-    for arrays in code(part, map(_table, regrouped(batches, n_rows)), by_part.get(part.number)):
+    for arrays in code(part, _pieces(names, batches), by_part.get(part.number)):
         yield b"".join(packed(arrays))
 
 
@@ -158,7 +171,9 @@ def _work_on_kept(work: KeptWork, part: Part, batches: Batches) -> Iterator[byte
     yield cloudpickle.dumps(work(part, pieces()))
 
 
-def _map_part(work: Callable[[Table], Any], columns: list[str], new: pa.Schema, batches: Batches) -> Batches:
+def _map_part(
+    work: Callable[[Table], Any], positions: dict[str, int], new: pa.Schema, batches: Batches
+) -> Batches:
     for cells in regrouped(batches, 1 << 16):
-        values = plain_table(work(_table(cells.select(columns)))).cast(new)
+        values = plain_table(work(_table(list(positions), cells.select(list(positions.values()))))).cast(new)
         yield from pa.table([*cells.columns, *values.columns], [*cells.column_names, *new.names]).to_batches()
