@@ -101,7 +101,11 @@ def _numbers(levels: Sequence[str]) -> tuple[str, ...]:
 
 def identifies(variable: Variable, codes: NDArray[Any]) -> bool:
     """Whether most levels have few rows, as names and account numbers do. docs/audit.md has the limits."""
-    counts = np.bincount(codes[codes >= 0], minlength=len(variable.levels))
+    return are_identifying(np.bincount(codes[codes >= 0], minlength=len(variable.levels)))
+
+
+def are_identifying(counts: NDArray[Any]) -> bool:
+    """Likewise, from each level's rows."""
     if 2 * np.isin(counts, (1, 2)).sum() > np.count_nonzero(counts):
         return True
     few = len(counts) if len(counts) > 20 else 5

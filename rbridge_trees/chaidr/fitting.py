@@ -5,7 +5,6 @@ from __future__ import annotations
 import warnings
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import partial
 from numbers import Real
 from typing import Any, Unpack
 
@@ -96,8 +95,8 @@ def chaid(
     (8, 'bill_len')
     """
     control, per_row = settle_control(control, settings), {"weights": weights, "freq": freq}
-    steering: dict[str, Any] = {"first_variable": first_variable, "bins": bins, "max_compete": max_compete}
-    checked = partial(prepare, method=method, costs=costs, y_scores=y_scores, n_jobs=n_jobs, **steering)
+    options: dict[str, Any] = {"method": method, "costs": costs, "y_scores": y_scores, "n_jobs": n_jobs}
+    options |= {"first_variable": first_variable, "bins": bins, "max_compete": max_compete}
     # chaidr does not look for weights and freq in the table, so a column's name needs `data$`.
     shown = {name: RCode(f"data${quote_name(of)}") for name, of in per_row.items() if isinstance(of, str)}
     if (source := as_source(data)) is not None:
@@ -107,9 +106,9 @@ def chaid(
             raise ValueError(
                 "chaid's xval needs the rows in memory. On data in parts, evaluate a held-out table."
             )
-        growth, n, n_dropped = grow_on_parts(formula, source, per_row, control, checked, n_jobs)
+        growth, n, n_dropped = grow_on_parts(formula, source, per_row, control, options)
         return replace(_finished(growth, shown, stacklevel=3), n=n, n_dropped=n_dropped, training=None)
-    problem = checked(model_frame(formula, data, per_row=per_row))
+    problem = prepare(model_frame(formula, data, per_row=per_row), **options)
     folds = draw_folds(problem, data, xval, seed)
     fit = fit_all_rows(problem, control, per_row | shown, stacklevel=3)
     return fit if folds is None else with_risks(fit, problem, folds)

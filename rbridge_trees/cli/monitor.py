@@ -68,9 +68,8 @@ def _read(file: str, dialect: Dialect, fit: Any, required: list[str], optional: 
     from ..files.columns import ColumnType
     from ..files.needs import model_needs
     from ..files.reading import read_columns
-    from ..monitoring.outcomes import outcome_columns
     from ..rlang.columns.matching import match_names
-    from ..tables.responses import fitted_column
+    from ..tables.responses import fitted_column, outcome_columns
     from ..tree import view
 
     tree, unknown = view(fit), ColumnType()

@@ -12,17 +12,17 @@ import pandas as pd
 from ..rlang.columns.factors import as_factor
 from ..rlang.columns.table import Table, as_table
 from ..rlang.columns.vectors import Vector
-from ..rlang.formulas.evaluate import evaluate_column
 from ..rlang.formulas.new_data import UNKNOWN
-from ..rlang.formulas.parser import parse_expression
+from ..scanning.sources import as_source
 from ..tables.display import as_html
 from ..tables.outcomes import Cases, PerRow, predicts_rates, read_cases
-from ..tables.responses import NEEDS_TRAINING, poisson_deviances, read_baseline
+from ..tables.responses import NEEDS_TRAINING, observed_column, poisson_deviances, read_baseline
 from ..tree import Fit, Tree, view
 from .calibration import ScoredRows
 from .confusion import ConfusionMatrix, confusion_matrix, regression_errors
 from .expected import observed_and_scores
 from .pairs import cross_table
+from .pooling import Pool, pool_source
 from .scores import Prediction, counts_by_cutoff
 from .survival import concordance, kaplan_meier
 
@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 
 Chart = Literal["calibration", "deciles", "leaves", "survival"]
 
+_NEEDS_ROWS = "Concordance ranks single rows, so it is left out for data in parts."
 _NEED_COUNTS = ["AccuracyLower", "AccuracyUpper", "AccuracyPValue", "McnemarPValue"]
 
 
@@ -65,7 +66,9 @@ class Evaluation:
 
     def _heading(self) -> list[str]:
         weighted = "" if self.weight is None else f", of total weight {self.weight:g}"
-        return [f"Measured on {self.n} rows{weighted}", *[NEEDS_TRAINING] * (self.calibration is None)]
+        is_unranked = "Deviance" in self.metrics and "Concordance" not in self.metrics
+        notes = [NEEDS_TRAINING] * (self.calibration is None) + [_NEEDS_ROWS] * is_unranked
+        return [f"Measured on {self.n} rows{weighted}", *notes]
 
 
 def evaluate(
@@ -84,7 +87,8 @@ def evaluate(
     ----------
     fit : RpartFit or ChaidFit
     data : table
-        Rows without an outcome or a positive weight are left out.
+        Rows without an outcome or a positive weight are left out. It may be `scan(...)`, or a Dask or Spark
+        frame, whose rows are summed where they lie. A Poisson tree then has no "Concordance".
     positive : optional
         The class whose probability is scored against the rest. With two classes it is the second by
         default, as in `gains`. It is then the confusion matrix's positive class too.
@@ -110,19 +114,27 @@ def evaluate(
     >>> rt.evaluate(fit, credit[1000:], positive="bad").metrics.round(2).to_dict()
     {'Accuracy': 0.76, 'Kappa': 0.37, 'AUC': 0.76, 'Gini': 0.52, 'KS': 0.44}
     """
-    tree, table = view(fit), as_table(data)
+    tree = view(fit)
     if positive is not None and not tree.classes:
         raise ValueError("positive names a class, but this tree predicts numbers. Leave it out.")
     wanted = tree.class_position(positive) if positive is not None else 1 if len(tree.classes) == 2 else None
-    cases = read_cases(tree, table, weights, freq, read_baseline(tree, training))
+    found: Table | Pool
+    if (source := as_source(data)) is None:
+        found = as_table(data)
+        cases = read_cases(tree, found, weights, freq, read_baseline(tree, training))
+    else:
+        found = pool_source(tree, source, weights, freq)
+        cases = found.cases(tree)
     rows = ScoredRows(tree, cases, *observed_and_scores(tree, cases, wanted), conf_level)
     leaves, confusion, scores = rows.by_leaf(), None, None
     if tree.classes:
-        confusion, scores = _confusion(tree, table, cases, wanted), _scores(rows, wanted)
+        confusion, scores = _confusion(tree, found, cases, wanted), _scores(rows, wanted)
         metrics = {name: confusion.overall[name] for name in ("Accuracy", "Kappa")}
         metrics |= {"AUC": scores.auc, "Gini": scores.gini, "KS": scores.ks} if scores else {}
     elif predicts_rates(tree):
-        metrics = _rate_metrics(rows)
+        metrics = _rate_metrics(rows, found)
+    elif isinstance(found, Pool):
+        metrics = found.regression_errors(tree)
     else:
         metrics = regression_errors(rows.expected + cases.offset, rows.outcomes + cases.offset, cases.weights)
     return Evaluation(
@@ -148,21 +160,29 @@ def _rate_in_words(tree: Tree, wanted: int | None) -> str:
     return f"mean of {tree.terms.response.name}" + ", net of the offset" * bool(tree.terms.offsets)
 
 
-def _rate_metrics(rows: ScoredRows) -> dict[str, float]:
+def _concordance(rows: ScoredRows) -> float:
     cases, root_rate = rows.cases, rows.scores[0]
     risk = rows.scores[cases.positions]
     if cases.follow_up:
-        ranking = concordance(*cases.follow_up, risk * np.exp(cases.offset), cases.weights)
-    else:  # The higher a row's own rate, the sooner it "fails". Relative rates tie alike in any unit of time.
-        exposed = cases.exposure > 0
-        rates = rows.outcomes[exposed] / cases.exposure[exposed] / root_rate
-        ranking = concordance(-rates, np.ones(len(rates)), risk[exposed], cases.weights[exposed])
+        return concordance(*cases.follow_up, risk * np.exp(cases.offset), cases.weights)
+    # The higher a row's own rate, the sooner it "fails". Relative rates tie alike in any unit of time.
+    exposed = cases.exposure > 0
+    rates = rows.outcomes[exposed] / cases.exposure[exposed] / root_rate
+    return concordance(-rates, np.ones(len(rates)), risk[exposed], cases.weights[exposed])
+
+
+def _rate_metrics(rows: ScoredRows, found: Table | Pool) -> dict[str, float]:
+    cases = rows.cases
+    ranking = {} if cases.pooled else {"Concordance": _concordance(rows)}
     if cases.lacks_baseline:
-        return {"Concordance": ranking}
-    deviance, at_root = (
-        float(cases.weights @ poisson_deviances(rows.outcomes, expected))
-        for expected in (rows.expected, root_rate * cases.exposure)
-    )
+        return ranking
+    if isinstance(found, Pool):
+        deviance, at_root = found.cells[["deviance", "root deviance"]].sum().tolist()
+    else:
+        deviance, at_root = (
+            float(cases.weights @ poisson_deviances(rows.outcomes, expected))
+            for expected in (rows.expected, rows.scores[0] * cases.exposure)
+        )
     overall = rows.overall()
     ratios = {"A/E": "observed", "A/E lower": "lower", "A/E upper": "upper"}
     return {
@@ -171,21 +191,21 @@ def _rate_metrics(rows: ScoredRows) -> dict[str, float]:
         "Actual": overall["actual"],
         "Expected": overall["expected"],
         **{name: overall[column] / (overall["predicted"] or math.nan) for name, column in ratios.items()},
-        "Concordance": ranking,
+        **ranking,
     }
 
 
 def _scores(rows: ScoredRows, wanted: int | None) -> Prediction | None:
     if wanted is None or np.ptp(rows.outcomes) == 0:
         return None
-    name, weights = rows.tree.classes[wanted], rows.cases.weights
-    return counts_by_cutoff(
-        rows.expected, rows.outcomes == 1, (f"not {name}", name), None if (weights == 1).all() else weights
-    )
+    name, weights, pooled = rows.tree.classes[wanted], rows.cases.weights, rows.cases.pooled
+    is_plain = not rows.cases.is_weighted and (weights == (pooled.rows if pooled else 1)).all()
+    scores = counts_by_cutoff(rows.expected, rows.outcomes == 1, (f"not {name}", name), weights)
+    return replace(scores, weights=None if is_plain else weights, rows=pooled.rows if pooled else None)
 
 
-def _confusion(tree: Tree, table: Table, cases: Cases, wanted: int | None) -> ConfusionMatrix:
-    observed = _observed_classes(tree, table, cases)
+def _confusion(tree: Tree, found: Table | Pool, cases: Cases, wanted: int | None) -> ConfusionMatrix:
+    observed = _observed_classes(tree, found, cases)
     codes = np.array([node.class_index for node in tree.nodes], np.int32)[cases.positions]
     predicted = Vector("factor", codes, observed.levels, observed.labels)
     classes, totals = cross_table(predicted, observed, cases.weights)
@@ -200,13 +220,16 @@ def _confusion(tree: Tree, table: Table, cases: Cases, wanted: int | None) -> Co
     return replace(matrix, overall=matrix.overall.mask(matrix.overall.index.isin(_NEED_COUNTS)))
 
 
-def _observed_classes(tree: Tree, table: Table, cases: Cases) -> Vector:
+def _observed_classes(tree: Tree, found: Table | Pool, cases: Cases) -> Vector:
     """A class that the fit never saw comes after its own, and so counts as an error."""
     response, values = tree.terms.response, cases.response.copy()
     levels, labels = response.levels, response.labels or response.levels
     if (unknown := values == UNKNOWN).any():
-        column = evaluate_column(parse_expression(response.source), table)
-        others = as_factor(column.take(cases.rows).take(unknown)).without_unused_levels()
+        if isinstance(found, Pool):
+            column = found.unknown_classes(response.name)
+        else:
+            column = observed_column(tree, found).take(cases.rows).take(unknown)
+        others = as_factor(column).without_unused_levels()
         values[unknown] = others.values + len(levels)
         levels, labels = levels + others.levels, labels + others.labels
     return Vector("factor", values, levels, labels)

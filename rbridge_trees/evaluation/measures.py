@@ -127,6 +127,10 @@ def _expected_cost(p: Prediction) -> Curve:
 
 def _calibration_error(p: Prediction, window_size: int = 100) -> Curve:
     _require_probabilities(p, "cal")
+    if p.rows is not None:
+        raise ValueError(
+            "The measure 'cal' slides over single rows, which scores of data in parts do not hold."
+        )
     size = int(number("window_size", window_size, 1, len(p.predictions)))
     order = np.argsort(p.predictions, kind="stable")[::-1]
     scores, windows = p.predictions[order], len(order) - size + 1
@@ -138,7 +142,7 @@ def _calibration_error(p: Prediction, window_size: int = 100) -> Curve:
 def _cross_entropy(p: Prediction) -> Curve:
     _require_probabilities(p, "mxe")
     return _single(
-        np.average(-np.log(np.where(p.is_positive, p.predictions, 1 - p.predictions)), weights=p.weights)
+        np.average(-np.log(np.where(p.is_positive, p.predictions, 1 - p.predictions)), weights=_weights(p))
     )
 
 
@@ -146,7 +150,11 @@ def _rmse(p: Prediction) -> float:
     """Against the classes' own values if they are numbers, and otherwise against 0 and 1."""
     negative, positive = p.classes if isinstance(p.classes[0], numbers.Real) else (0, 1)
     errors = np.where(p.is_positive, positive, negative) - p.predictions
-    return float(np.sqrt(np.average(errors**2, weights=p.weights)))
+    return float(np.sqrt(np.average(errors**2, weights=_weights(p))))
+
+
+def _weights(p: Prediction) -> NDArray[Any] | None:
+    return p.rows if p.weights is None else p.weights
 
 
 def _require_probabilities(p: Prediction, measure: str) -> None:

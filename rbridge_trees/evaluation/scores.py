@@ -31,6 +31,7 @@ class Prediction:
     tp: Floats  # True positives at each cutoff.
     fp: Floats  # False positives at each cutoff.
     weights: Floats | None = None  # Each row's, if `evaluate` had any. The counts are then total weights.
+    rows: NDArray[np.int64] | None = None  # From data in parts: how many rows each entry above stands for.
 
     @property
     def n_pos(self) -> float:
@@ -98,9 +99,10 @@ class Prediction:
         return rbridge_trees.plot_scores(self, kind, ax, **line)
 
     def __repr__(self) -> str:
+        rows = np.ones(len(self.predictions), np.int64) if self.rows is None else self.rows
         return (
-            f"Scores of {len(self.predictions)}{' weighted' * (self.weights is not None)} rows, "
-            f"{self.is_positive.sum()} of them positive ({self.classes[1]}): "
+            f"Scores of {rows.sum()}{' weighted' * (self.weights is not None)} rows, "
+            f"{rows[self.is_positive].sum()} of them positive ({self.classes[1]}): "
             f"AUC {self.auc:.4f}, KS {self.ks:.4f}"
         )
 

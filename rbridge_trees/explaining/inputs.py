@@ -48,16 +48,19 @@ class Inputs:
         The origins, once each and in the formula's order.
     """
 
-    def __init__(self, tree: Tree, table: Table, refuse_unseen: bool = False) -> None:
+    def __init__(self, tree: Tree, table: Table | None, refuse_unseen: bool = False) -> None:
+        """Without a table, there are no `values`."""
         variables = tree.terms.predictors
-        columns = encode(variables, table, unknown="error" if refuse_unseen else "mark", terms=tree.terms)
-        self.n_rows = table.n_rows
-        self._table, self._terms = table, tree.terms
-        self._sorted: dict[str, NDArray[np.float64]] = {}
-        self.values = {v.name: own for v, own in zip(variables, columns, strict=True)}
         factors = {v.columns: v for v in variables if v.has_levels}
         self.origins = {v.name: _origin(v, factors.get(v.columns)) for v in variables}
         self.predictors = tuple({origin.name: origin for origin in self.origins.values()}.values())
+        self._table, self._terms = table, tree.terms
+        if table is None:
+            return
+        columns = encode(variables, table, unknown="error" if refuse_unseen else "mark", terms=tree.terms)
+        self.n_rows = table.n_rows
+        self._sorted: dict[str, NDArray[np.float64]] = {}
+        self.values = {v.name: own for v, own in zip(variables, columns, strict=True)}
         for name, origin in self.origins.items():
             # All its dummies are 0 for an unknown level, which would pass for the first level.
             if origin.name != name and (unknown := self.values[origin.name] == UNKNOWN).any():
@@ -70,6 +73,8 @@ class Inputs:
 
     def sorted_column(self, column: Variable) -> NDArray[np.float64]:
         """The numbers in one of the table's own columns, before any scaling."""
+        if self._table is None:
+            return np.empty(0)
         if column.name not in self._sorted:
             (values,) = encode([column], self._table, unknown="mark", terms=self._terms)
             self._sorted[column.name] = np.sort(values)

@@ -9,16 +9,18 @@ import numpy as np
 import pandas as pd
 
 from .. import __version__
-from ..auditing.disclosure import identifies
+from ..auditing.disclosure import are_identifying
 from ..auditing.report import plain
 from ..auditing.subject import Facts
 from ..conditions import joined
+from ..explaining.inputs import Inputs
 from ..explaining.reasons import in_own_terms, true_name
 from ..tables.wording import describe
 from ..tree import Node, Tree
-from .drift import CONFIDENCE, LARGE_SHIFT, SMALL_SHIFT, Reference, Rows
+from .drift import CONFIDENCE, LARGE_SHIFT, SMALL_SHIFT, Reference
 from .outcomes import HazardSource, Outcomes
 from .periods import Periods, period_text
+from .population import Population
 
 FEWEST_ROWS = 5  # The outcome of a smaller group, or a rarer new level, could be one person's.
 _MOST_LEAVES = 500
@@ -31,7 +33,8 @@ class Study(NamedTuple):
     """What was compared with what."""
 
     tree: Tree
-    rows: Rows
+    inputs: Inputs
+    rows: Population
     reference: Reference
     periods: Periods
     chosen: int | None  # The place of the class whose rate is followed.
@@ -79,7 +82,7 @@ def facts_of(
                 "training_rows": int(tree.nodes[0].count),
                 "baseline_rows": int(earlier.totals[0]) if has_baseline else None,
                 "first_period": None if has_baseline else labels[first],
-                "missing": (earlier.count(earlier.incomplete)[first] / earlier.totals[first]),
+                "missing": earlier.incomplete[first] / earlier.totals[first],
                 "hazard": study.hazard_source,
             },
             "thresholds": {"small_shift": SMALL_SHIFT, "large_shift": LARGE_SHIFT, "confidence": CONFIDENCE},
@@ -118,16 +121,14 @@ def _disclosed(table: pd.DataFrame, show_rows: bool, hidden: Any = False) -> pd.
 
 def _identifying(study: Study) -> set[str]:
     """The audit's rule, on the rows at hand: a model does not record how many rows each level had."""
-    inputs, earlier = study.rows.inputs, study.reference.rows.inputs
-    factors = (variable for variable in inputs.predictors if variable.has_levels)
-    names = {v.name for v in factors if identifies(v, earlier.values[v.name])}
-    if (
-        study.outcomes
-        and study.tree.classes
-        and identifies(study.tree.terms.response, study.outcomes.cases.response)
-    ):
-        names.add(study.tree.terms.response.name)
-    return names
+    counts: dict[Any, Any] = dict(zip(study.inputs.predictors, study.reference.rows.level_rows, strict=True))
+    if study.outcomes and study.tree.classes:
+        cases = study.outcomes.cases
+        known, rows = cases.response >= 0, cases.pooled.rows if cases.pooled else np.ones(len(cases.response))
+        counts[study.tree.terms.response] = np.bincount(
+            cases.response[known], rows[known], len(study.tree.classes)
+        )
+    return {variable.name for variable, by_level in counts.items() if are_identifying(by_level)}
 
 
 def _outcome(study: Study, masked: set[str]) -> Facts | None:
@@ -155,7 +156,7 @@ def _outcome(study: Study, masked: set[str]) -> Facts | None:
 
 def _leaves(study: Study, leaves: pd.DataFrame, masked: set[str], show_rows: bool) -> list[Facts]:
     """The largest first, by their greatest share. Outcomes are pooled over the periods."""
-    tree, outcomes, size = study.tree, study.outcomes, study.rows.size
+    tree, outcomes, size = study.tree, study.outcomes, len(study.periods.labels)
     shares, parts = (leaves[name].fillna(0).to_numpy().reshape(size, -1) for name in ("share", "psi"))
     first, by_id = leaves[: shares.shape[1]], {node.id: node for node in tree.nodes}
     before = first["baseline_share"].to_numpy()
@@ -182,7 +183,7 @@ def _leaves(study: Study, leaves: pd.DataFrame, masked: set[str], show_rows: boo
 
 
 def _rule(study: Study, node: Node, masked: set[str]) -> str:
-    inputs, texts = study.rows.inputs, []
+    inputs, texts = study.inputs, []
     for condition in joined(in_own_terms(own, inputs) for own in study.tree.conditions(node)):
         variable, origin = condition.variable, inputs.origins[condition.variable.name]
         if origin.name in masked:
@@ -196,7 +197,7 @@ def _variables(
     study: Study, variables: pd.DataFrame, new_levels: pd.DataFrame, masked: set[str], show_rows: bool
 ) -> list[Facts]:
     """Those that the tree splits on come first, and then its surrogates."""
-    inputs = study.rows.inputs
+    inputs = study.inputs
     splits = [node.split for node in study.tree.nodes if node.split]
     roles = {inputs.origins[rule[0].variable.name].name: "surrogate" for s in splits for rule in s.rules[1:]}
     roles |= {inputs.origins[split.variable.name].name: "split" for split in splits}

@@ -12,16 +12,16 @@ from ..auditing.subject import Facts
 from ..evaluation.scores import Floats
 from ..evaluation.stability import training_counts
 from ..explaining.inputs import chosen_class, table_for
-from ..tables.outcomes import PerRow
+from ..scanning.sources import as_source
+from ..tables.outcomes import PerRow, read_cases
 from ..tree import Fit, Tree, view
-from .drift import Reference, Rows, new_levels, shifts, variable_drift
+from .drift import Reference, new_levels, shifts, variable_drift
 from .facts import Study, facts_of
 from .outcomes import Outcomes, baseline_hazard, why_unmeasured
 from .periods import Every, read_periods
+from .population import Population, Rows, groups_of
 from .report import NAME, Monitoring
-
-if TYPE_CHECKING:
-    pass
+from .scanned import RowsInParts
 
 
 def monitor(
@@ -45,7 +45,8 @@ def monitor(
     fit
         An rpart or chaid fit, a tuning's result, or one of this package's fitted estimators.
     data : table
-        The later rows. Outcomes are measured for those that have one.
+        The later rows. Outcomes are measured for those that have one. This table and `baseline` may each be
+        `scan(...)`, or a Dask or Spark frame, whose rows are counted where they lie.
     by
         The column that gives each row's period, or the values themselves. Without it there is one period.
     every
@@ -96,44 +97,60 @@ def run_monitor(
     show_rows: bool,
     provenance: Facts,
 ) -> Monitoring:
-    tree, table = view(fit), table_for(fit, data)
-    chosen, periods = chosen_class(fit, tree, target), read_periods(table, by, every)
-    rows = Rows(tree, table, freq, periods.codes, len(periods.labels))
-    if not rows.totals.any():
+    tree = view(fit)
+    chosen, later = chosen_class(fit, tree, target), _read(fit, tree, data, by, every, freq)
+    if not later.totals.any():
         raise ValueError("The data has no rows.")
-    if baseline is None:
-        reference, before = Reference(rows, int(np.flatnonzero(rows.totals)[0])), training_counts(tree)
-    else:
-        reference = Reference(_baseline_rows(tree, fit, baseline, freq), 0)
-        before = reference.rows.tally(reference.rows.positions, len(tree.nodes))[0]
+    earlier = later if baseline is None else _read_baseline(fit, tree, baseline, freq)
+    first = int(np.flatnonzero(earlier.totals)[0])
+    groups = list(map(groups_of, earlier.spreads(first)))
+    rows, periods = later.population(groups), later.periods
+    reference = Reference(rows if earlier is later else earlier.population(groups), first)
+    before = training_counts(tree) if earlier is later else reference.rows.by_node[0]
     index = pd.Index(periods.labels, name=periods.name, tupleize_cols=False)
     by_period, leaves = _population(tree, rows, before, index)
-    drifts = {v.name: variable_drift(v, rows, reference).set_axis(index) for v in rows.inputs.predictors}
+    names = [variable.name for variable in later.inputs.predictors]
+    drifts = {name: variable_drift(at, rows, reference).set_axis(index) for at, name in enumerate(names)}
     variables = pd.concat(drifts, names=["variable"]).swaplevel()
     variables = variables.iloc[np.arange(len(variables)).reshape(len(drifts), -1).T.ravel()]
-    novel = new_levels(rows)
+    novel = new_levels(names, rows)
     novel = novel.drop(columns="period").set_axis(index.take(novel["period"].to_numpy(np.intp)))
 
-    outcomes, hazard_source, unmeasured = None, None, why_unmeasured(tree, table)
+    outcomes, hazard_source, own_period = None, None, None
+    unmeasured = why_unmeasured(tree, later.table) if isinstance(later, Rows) else later.unmeasured
+    if not unmeasured and tree.fit.method == "exp" and RowsInParts in (type(later), type(earlier)):
+        unmeasured = "a survival tree's baseline hazard needs the rows in memory"
     if not unmeasured:
-        hazard, own_period = None, None
-        if tree.fit.method == "exp":
-            hazard, hazard_source, own_period = baseline_hazard(tree, rows, reference, weights, freq)
-        outcomes = Outcomes(tree, rows, chosen, weights, freq, hazard)
+        if isinstance(later, Rows):
+            hazard = None
+            if tree.fit.method == "exp" and isinstance(earlier, Rows):
+                hazard, hazard_source, own_period = baseline_hazard(tree, later, earlier, weights, freq)
+            cases = read_cases(tree, later.table, weights, freq, hazard, later.positions)
+            outcomes = Outcomes(tree, chosen, cases, periods.codes[cases.rows])
+        else:
+            pool = later.pool(weights)
+            outcomes = Outcomes(tree, chosen, pool.cases(tree), pool.cells["period"].to_numpy(np.intp))
         by_period, leaves = _with_outcomes(tree, outcomes, by_period, leaves, own_period)
-    study = Study(
-        tree, rows, reference, periods, chosen, outcomes, unmeasured, hazard_source, weights is not None
-    )
+    measured = chosen, outcomes, unmeasured, hazard_source, weights is not None
+    study = Study(tree, later.inputs, rows, reference, periods, *measured)
     tables = by_period, leaves, variables, novel
     return Monitoring(*tables, facts_of(study, *tables, show_rows, provenance))
 
 
-def _baseline_rows(tree: Tree, fit: Any, baseline: Any, freq: PerRow) -> Rows:
+def _read(fit: Any, tree: Tree, data: Any, by: PerRow, every: str | None, freq: PerRow) -> Rows | RowsInParts:
+    if (source := as_source(data)) is not None:
+        return RowsInParts(tree, source, by, every, freq)
+    table = table_for(fit, data)
+    return Rows(tree, table, freq, read_periods(table, by, every))
+
+
+def _read_baseline(fit: Any, tree: Tree, baseline: Any, freq: PerRow) -> Rows | RowsInParts:
     """A column of frequencies counts here too, if the baseline has it."""
     try:
-        table = table_for(fit, baseline)
-        own_freq = freq if isinstance(freq, str) and freq in table else None
-        rows = Rows(tree, table, own_freq, np.zeros(table.n_rows, np.intp), 1)
+        table = as_source(baseline) or table_for(fit, baseline)
+        rows = _read(
+            tree, tree, table, None, None, freq if isinstance(freq, str) and freq in table.names else None
+        )
     except (TypeError, ValueError) as error:
         raise type(error)(f"In baseline: {error}") from None
     if not rows.totals.any():
@@ -141,15 +158,17 @@ def _baseline_rows(tree: Tree, fit: Any, baseline: Any, freq: PerRow) -> Rows:
     return rows
 
 
-def _population(tree: Tree, rows: Rows, before: Floats, index: pd.Index) -> tuple[pd.DataFrame, pd.DataFrame]:
+def _population(
+    tree: Tree, rows: Population, before: Floats, index: pd.Index
+) -> tuple[pd.DataFrame, pd.DataFrame]:
     """By period; and by period and node, for the leaves and any inner node in which rows end."""
-    after, predictors = rows.tally(rows.positions, len(tree.nodes)), rows.inputs.predictors
+    after = rows.by_node
     by_period, parts = shifts(before, after)
     by_period.insert(0, "rows", rows.totals.astype(np.int64))
     ends = np.flatnonzero(after.any(axis=0) | (before > 0) | [not node.children for node in tree.nodes])
     with np.errstate(invalid="ignore"):
-        by_period["missing"] = rows.count(rows.incomplete) / rows.totals
-        by_period["new"] = rows.count(np.any([rows.unknown(v) for v in predictors], axis=0)) / rows.totals
+        by_period["missing"] = rows.incomplete / rows.totals
+        by_period["new"] = rows.new / rows.totals
         columns = {
             "rows": after.astype(np.int64),
             "share": after / rows.totals[:, None],

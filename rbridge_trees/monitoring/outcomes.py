@@ -12,53 +12,56 @@ from numpy.typing import NDArray
 from ..evaluation.expected import observed_and_scores
 from ..evaluation.scores import counts_by_cutoff
 from ..rlang.columns.table import Table
-from ..rlang.formulas.parser import parse
-from ..rlang.formulas.syntax import columns_in
 from ..tables.intervals import rate_intervals
-from ..tables.outcomes import PerRow, read_cases
-from ..tables.responses import Baseline, event_code, read_baseline, read_numbers, read_offset
+from ..tables.outcomes import Cases, PerRow, read_cases
+from ..tables.responses import Baseline, event_code, outcome_columns, read_baseline, read_numbers, read_offset
 from ..tree import Tree
-from .drift import CONFIDENCE, Reference, Rows
+from .drift import CONFIDENCE
+from .population import Rows
 
 HazardSource = Literal["training rows", "baseline table", "first period"]
+NO_OUTCOME_YET = "no row has its outcome yet"
 _VERDICTS = ("above expected", "below expected", "as expected", "too few rows")
-
-
-def outcome_columns(tree: Tree) -> list[str]:
-    offsets = (name for source in tree.terms.offsets for name in columns_in(parse(source)))
-    return list(dict.fromkeys([*tree.terms.response.columns, *offsets]))
 
 
 def why_unmeasured(tree: Tree, table: Table) -> str | None:
     """Why the table has no outcomes to measure, if it has none."""
+    return why_no_outcome_columns(tree, table) or (None if has_outcomes(tree, table) else NO_OUTCOME_YET)
+
+
+def why_no_outcome_columns(tree: Tree, table: Table) -> str | None:
     if tree.fit.method == "user":
         return "the tree's method is user-written, so its outcome is not known"
     names = outcome_columns(tree)
     table = table.answering_to(names, tree.columns)
     if absent := [name for name in names if name not in table]:
         return f"the data has no column {absent[0]!r}"
-    if np.any([table.vector(name).missing() for name in names], axis=0).all():
-        return "no row has its outcome yet"
     return None
 
 
+def has_outcomes(tree: Tree, table: Table) -> bool:
+    names = outcome_columns(tree)
+    table = table.answering_to(names, tree.columns)
+    return not np.any([table.vector(name).missing() for name in names], axis=0).all()
+
+
 def baseline_hazard(
-    tree: Tree, rows: Rows, reference: Reference, weights: PerRow, freq: PerRow
+    tree: Tree, rows: Rows, earlier: Rows, weights: PerRow, freq: PerRow
 ) -> tuple[Baseline, HazardSource, int | None]:
     """What a survival tree's rates multiply, whose it is, and which period it was fitted to, if any.
 
     A model does not record it. Short of the training rows, it is Breslow's estimate from other rows.
     """
     source: HazardSource = "first period"
-    if reference.rows is not rows and not why_unmeasured(tree, reference.rows.table):
-        rows, source = reference.rows, "baseline table"
+    if earlier is not rows and not why_unmeasured(tree, earlier.table):
+        rows, source = earlier, "baseline table"
         with contextlib.suppress(ValueError):
             if own := read_baseline(tree, rows.table):
                 return own, "training rows", None
         weights, freq = (name if isinstance(name, str) else None for name in (weights, freq))
     cases = read_cases(tree, rows.table, weights, freq, None, rows.positions)
     assert cases.follow_up is not None
-    periods = rows.periods[cases.rows]
+    periods = rows.periods.codes[cases.rows]
     first = periods == periods.min()
     time, status = (values[first] for values in cases.follow_up)
     risks = (tree.scores()[cases.positions] * np.exp(read_offset(tree, rows.table)[cases.rows]))[first]
@@ -75,18 +78,9 @@ def baseline_hazard(
 class Outcomes:
     """The rows that have an outcome."""
 
-    def __init__(
-        self,
-        tree: Tree,
-        rows: Rows,
-        chosen: int | None,
-        weights: PerRow,
-        freq: PerRow,
-        hazard: Baseline | None,
-    ) -> None:
-        self._tree, self._chosen = tree, chosen
-        self.cases = read_cases(tree, rows.table, weights, freq, hazard, rows.positions)
-        self.periods = rows.periods[self.cases.rows]
+    def __init__(self, tree: Tree, chosen: int | None, cases: Cases, periods: NDArray[np.intp]) -> None:
+        """`periods` has each case's."""
+        self._tree, self._chosen, self.cases, self.periods = tree, chosen, cases, periods
         self._observed, scores = observed_and_scores(tree, self.cases, chosen)
         self._scores = scores[self.cases.positions]
 

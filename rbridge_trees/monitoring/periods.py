@@ -11,8 +11,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..rlang.columns.alignment import refuse_reordered
-from ..rlang.columns.factors import spell
+from ..rlang.columns.factors import as_factor, spell
 from ..rlang.columns.table import Table
+from ..rlang.columns.vectors import Vector
 from ..runtime.arguments import match_arg
 
 Every = Literal["day", "week", "month", "quarter", "year"]
@@ -32,7 +33,7 @@ class Periods(NamedTuple):
 
 def read_periods(table: Table, by: Any, every: str | None) -> Periods:
     every = None if every is None else match_arg("every", every, get_args(Every))
-    column = _column(table, by)
+    column = period_column(table, by)
     name = by if isinstance(by, str) else str(getattr(by, "name", None) or "period")
     codes, distinct = pd.factorize(column, sort=isinstance(column.dtype, pd.CategoricalDtype))
     values = pd.Index(list(distinct)) if isinstance(distinct, pd.CategoricalIndex) else distinct
@@ -44,23 +45,29 @@ def read_periods(table: Table, by: Any, every: str | None) -> Periods:
     elif every is not None:
         raise ValueError(f"every={every!r} needs dates as by. Convert {name!r} to dates, or leave every out.")
     else:
-        _check_count(len(values), name)
+        check_count(len(values), name)
         order = range(len(values)) if values is not distinct else _in_order(values)
         places, labels = np.argsort(order), [_label(values[at]) for at in order]
-    _check_count(len(labels), name)
+    check_count(len(labels), name)
     codes = np.append(places, -1).astype(np.intp)[codes]
     if (undated := codes < 0).any():
         codes[undated], labels = len(labels), [*labels, UNDATED]
     return Periods(labels, codes, name, every)
 
 
-def _column(table: Table, by: Any) -> pd.Series:
+def period_column(table: Table, by: Any) -> pd.Series:
     if by is None:
         return pd.Series(pd.Categorical.from_codes(np.zeros(table.n_rows, np.int8), pd.Index(["all rows"])))
     if not isinstance(by, str) and (not hasattr(by, "__len__") or len(by) != table.n_rows):
         raise ValueError(f"by must be a column's name, or a value for each of the {table.n_rows:,} rows.")
     refuse_reordered("by", by, "the data", table.own_index)
     values = table.answering_to([by]).column(by) if isinstance(by, str) else by
+    if isinstance(values, Vector):
+        factor = as_factor(values)
+        column = pd.Series(
+            pd.Categorical.from_codes(factor.values, pd.Index(factor.labels, tupleize_cols=False))
+        )
+        return column if values.kind in ("factor", "ordered") else column.astype(object)
     return pd.Series(values.to_pandas() if hasattr(values, "to_pandas") else values)
 
 
@@ -102,7 +109,7 @@ def period_text(label: Any) -> str:
     return spell(label) if isinstance(label, bool | float) else str(label)
 
 
-def _check_count(count: int, name: str) -> None:
+def check_count(count: int, name: str) -> None:
     if count > MOST_PERIODS:
         raise ValueError(
             f"{name!r} gives {count:,} periods, and the limit is {MOST_PERIODS:,}. Group its values or, "

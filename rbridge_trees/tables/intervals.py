@@ -27,7 +27,7 @@ def rate_intervals(
 
     with np.errstate(invalid="ignore", divide="ignore"):
         exposure = total(cases.exposure)
-        unit = total(cases.exposure * cases.weights / cases.counts) / exposure  # One effective row's weight.
+        unit = total(cases.exposure * cases.units) / exposure  # One effective row's weight.
         hits, n = total(outcomes) / unit, exposure / unit
         if predicts_rates(tree):
             lower = np.where(hits == 0, 0, special.gammaincinv(hits, tail) / n)
@@ -37,7 +37,10 @@ def rate_intervals(
             lower = np.where(hits == 0, 0, special.betaincinv(hits, misses + 1, tail))
             return lower, np.where(misses == 0, 1, special.betaincinv(hits + 1, misses, 1 - tail))
         means = total(outcomes) / exposure
-        variances = total((outcomes - means[groups]) ** 2) / exposure
+        variances = (
+            total((outcomes - means[groups]) ** 2 + (cases.pooled.variances if cases.pooled else 0))
+            / exposure
+        )
         freedom = np.where(np.bincount(groups, cases.counts, size) > 1, n - 1, np.nan)
         margins = special.stdtrit(freedom, 1 - tail) * np.sqrt(variances / freedom)
         return means - margins, means + margins

@@ -17,6 +17,15 @@ Floats = NDArray[np.float64]
 PerRow = str | ArrayLike | None  # A column's name, or a value for each row.
 
 
+class Pooled(NamedTuple):
+    """Where each case stands for all the rows of one node and class. `Cases` has their totals and means."""
+
+    rows: NDArray[np.int64]  # How many, whatever their frequencies.
+    units: Floats  # The mean of their case weights, weighted as their exposure is.
+    variances: Floats  # Of their response.
+    is_weighted: bool
+
+
 class Cases(NamedTuple):
     """The rows of new data that have a response and a positive weight."""
 
@@ -30,6 +39,12 @@ class Cases(NamedTuple):
     # What a rate is multiplied by to give expected events. 1 for other trees; NaN for lack of a baseline.
     exposure: Floats
     follow_up: tuple[Floats, Floats] | None  # For a survival tree, the time and the 0/1 status.
+    pooled: Pooled | None = None  # For a table in parts.
+
+    @property
+    def units(self) -> Floats:
+        """Case weights."""
+        return self.pooled.units if self.pooled else self.weights / self.counts
 
     @property
     def lacks_baseline(self) -> bool:
@@ -38,7 +53,7 @@ class Cases(NamedTuple):
     @property
     def is_weighted(self) -> bool:
         """Whether some case weight is not 1."""
-        return bool((self.weights != self.counts).any())
+        return bool(self.pooled.is_weighted if self.pooled else (self.weights != self.counts).any())
 
     def by_node(self, tree: Tree, values: Any = 1.0) -> Floats:
         """The weighted total of `values` over the rows that end in each node."""
@@ -104,16 +119,21 @@ def read_cases(
 
     As in fitting, frequencies are rounded, and weights must be positive to count.
     """
-    table, name = as_table(data), tree.terms.response.name
+    return checked_cases(tree, usable_cases(tree, as_table(data), weights, freq, baseline, positions))
+
+
+def usable_cases(
+    tree: Tree,
+    table: Table,
+    weights: PerRow,
+    freq: PerRow,
+    baseline: Baseline | None = None,
+    positions: NDArray[np.int32] | None = None,
+) -> Cases:
+    """`read_cases`, for some of the rows, among which there may be nothing to measure."""
     response, offset, exposure, follow_up = _read_outcomes(tree, table, baseline)
     case_weights, counts = _per_row("weights", weights, table), np.rint(_per_row("freq", freq, table))
     usable = (response != -1 if tree.classes else ~np.isnan(response)) & (case_weights > 0) & (counts > 0)
-    if not usable.any():
-        raise ValueError(f"No row of the data has both a value of {name!r} and a positive weight.")
-    if tree.classes and (response[usable] < 0).all():
-        raise ValueError(f"{name!r} holds none of the fit's classes, {', '.join(tree.classes)}. Recode it.")
-    if not exposure[usable].any():
-        raise ValueError(f"The rows have no exposure: each has time 0 in {name!r}, or an offset of -Inf.")
     return Cases(
         rows=usable,
         positions=(tree.positions(table)[1] if positions is None else positions)[usable],
@@ -124,6 +144,17 @@ def read_cases(
         exposure=exposure[usable],
         follow_up=follow_up and (follow_up[0][usable], follow_up[1][usable]),
     )
+
+
+def checked_cases(tree: Tree, cases: Cases) -> Cases:
+    name = tree.terms.response.name
+    if not len(cases.weights):
+        raise ValueError(f"No row of the data has both a value of {name!r} and a positive weight.")
+    if tree.classes and (cases.response < 0).all():
+        raise ValueError(f"{name!r} holds none of the fit's classes, {', '.join(tree.classes)}. Recode it.")
+    if not cases.exposure.any():
+        raise ValueError(f"The rows have no exposure: each has time 0 in {name!r}, or an offset of -Inf.")
+    return cases
 
 
 def read_exposed_cases(tree: Tree, data: Any, weights: PerRow, freq: PerRow, training: Any) -> Cases:

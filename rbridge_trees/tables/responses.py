@@ -12,12 +12,14 @@ from scipy import special
 
 from ..cart.methods.survival import rescaled_time
 from ..rlang.columns.table import Table, as_table
+from ..rlang.columns.vectors import Vector
 from ..rlang.formulas.deparse import deparse
+from ..rlang.formulas.evaluate import evaluate_column
 from ..rlang.formulas.formula import response_parts
 from ..rlang.formulas.model_frame import row_numbers
 from ..rlang.formulas.new_data import encode
-from ..rlang.formulas.parser import parse
-from ..rlang.formulas.syntax import Name
+from ..rlang.formulas.parser import parse, parse_expression
+from ..rlang.formulas.syntax import Name, columns_in
 from ..rlang.formulas.terms import Variable
 from ..storage.calls import call_arguments
 from ..tree import Tree
@@ -36,6 +38,16 @@ class Baseline(NamedTuple):
     times: Floats  # Rising, from 0 to the longest follow-up.
     hazard: Floats  # At each time. It is linear between them.
     event_code: int  # The status of an event: 1, or 2 where 1 means censored.
+
+
+def outcome_columns(tree: Tree) -> list[str]:
+    offsets = (name for source in tree.terms.offsets for name in columns_in(parse(source)))
+    return list(dict.fromkeys([*tree.terms.response.columns, *offsets]))
+
+
+def observed_column(tree: Tree, table: Table) -> Vector:
+    """A response of one column, in the table's own levels."""
+    return evaluate_column(parse_expression(tree.terms.response.source), table)
 
 
 def read_numbers(tree: Tree, table: Table) -> list[Floats]:

@@ -16,7 +16,7 @@ from ...scanning.parts import Source
 from ..coding import MOST_CATEGORIES, CodedPredictor, check_categories
 from ..control import ChaidControl
 from ..growth import Growth, grow_tree
-from ..problem import Problem, check_terms, no_usable_rows
+from ..problem import Problem, check_terms, no_usable_rows, prepare
 from ..sample import Sample, take_sample
 from ..steps import grow
 from .breaks import quantile_breaks
@@ -33,10 +33,12 @@ def grow_on_parts(
     source: Source,
     per_row: Mapping[str, Any],
     control: ChaidControl,
-    prepare: Callable[[ModelFrame], Problem],
-    n_jobs: int | None,
+    options: Mapping[str, Any],
 ) -> tuple[Growth, int, int]:
-    """The tree, and how many rows it used and left out. A large table's problem has made-up rows."""
+    """The tree, and how many rows it used and left out. `options` are those of `prepare`.
+
+    A large table's `Problem` has made-up rows.
+    """
     surveyed = survey(
         formula,
         source,
@@ -45,17 +47,17 @@ def grow_on_parts(
         select=_all_rows,
         summarise=summarise,
         add=Summary.plus,
-        n_jobs=n_jobs,
+        n_jobs=options["n_jobs"],
     )
     summary, terms = surveyed.summary, surveyed.terms
     if summary.n == 0:
         raise no_usable_rows(surveyed.n_rows, summary.flaws)
     if surveyed.n_rows * (len(terms.predictors) + 1) <= MOST_CELLS:
-        growth = grow(prepare(surveyed.gathered()), None, control)
+        growth = grow(prepare(surveyed.gathered(), **options), None, control)
     else:
         given = [name for name, column in per_row.items() if column is not None]
         growth = _grow_large(
-            surveyed, _sample(surveyed, prepare(stand_in(terms, summary, given)), control), control
+            surveyed, _sample(surveyed, prepare(stand_in(terms, summary, given), **options), control), control
         )
     return growth, summary.n, surveyed.n_rows - summary.n
 
