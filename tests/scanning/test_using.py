@@ -23,7 +23,7 @@ CALLS = {
     "means": (rt.chaid, f"amount ~ {RIGHT}"),
     "offset": (rt.rpart, "amount ~ log(income) + region + offset(years)"),
     "rates": (rt.rpart, f"cbind(years, claims) ~ {RIGHT}"),
-    "survival": (rt.rpart, f"Surv(years, owner) ~ income + age"),
+    "survival": (rt.rpart, "Surv(years, owner) ~ income + age"),
 }
 
 
@@ -106,7 +106,7 @@ def test_what_predict_refuses(cut):
         rt.predict(fit, cut(TABLE), na_action="na_omit")
     with pytest.raises(ValueError, match="no column 'age'"):
         rt.predict(fit, dd.from_pandas(TABLE.drop(columns="age")))
-    with pytest.raises(ValueError, match="part-4.parquet: 'region' has levels that the model never saw"):
+    with pytest.raises(ValueError, match=r"part-4\.parquet: 'region' has levels that the model never saw"):
         list(rt.predict(fit, cut(TABLE.assign(region=["east"] * 899 + ["moon"]))))
 
 
