@@ -58,6 +58,10 @@ def as_rpart(fit: RpartFit | Holder, data: Any = None, weights: str | ArrayLike 
     fit = own_fit(fit)
     if not isinstance(fit, RpartFit):
         raise TypeError(f"as_rpart() needs a fit from rpart(), not a {type(fit).__name__}. See as_party().")
+    if fit.terms.outputs or fit.method == "absolute_error":
+        raise ValueError(
+            "R's rpart lacks several outputs and method='absolute_error', so R cannot hold this fit."
+        )
     rows = None if data is None else training_rows(fit, data, weights=weights)
     return run_r("library(rpart); keep(rebuild_rpart(parts))", parts=_rpart_parts(fit, rows))
 

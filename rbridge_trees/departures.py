@@ -19,6 +19,10 @@ def departures(fit: object) -> list[str]:
 def _departures(fit: object) -> Iterator[str]:
     if isinstance(fit, RpartFit):
         yield from fit.control.options
+        if fit.method == "absolute_error":
+            yield "method='absolute_error'"
+        if fit.terms.outputs or fit.is_one_output:
+            yield "several outputs"
     elif isinstance(fit, ChaidFit):
         yield from (name for name, value in asdict(fit.steering).items() if value != getattr(UNSTEERED, name))
         yield from ["xval"] * (fit.risks is not None) + ["snip_chaid"] * fit.is_snipped

@@ -17,6 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .cart.fit import RpartFit
+from .cart.outputs import each_output
 from .cart.records import LEFT, NO_CHILD, RIGHT
 from .chaidr import records as chaid_records
 from .chaidr.fit import ChaidFit
@@ -108,6 +109,16 @@ class Tree(ABC):
             else "factor"
         )
 
+    @cached_property
+    def outputs(self) -> tuple[Tree, ...]:
+        """If the tree has several outputs, the view of each. Its own nodes then predict NaN."""
+        return tuple(map(view, each_output(self.fit))) if isinstance(self.fit, RpartFit) else ()
+
+    @property
+    def statistic(self) -> Literal["mean", "median"]:
+        """What a node of a regression tree predicts."""
+        return "median" if self.fit.method == "absolute_error" else "mean"
+
     def class_position(self, target: Any) -> int:
         """The place of a class that is given as the response's own value, or as R spells it."""
         position = class_code(self.classes, self.terms.response.labels, target)
@@ -193,7 +204,15 @@ class Tree(ABC):
 
 
 def view(fit: Fit) -> Tree:
-    """The view of an rpart or chaid fit."""
+    """The view of an rpart or chaid fit. It refuses a tree with several outputs."""
+    tree = view_of_outputs(fit)
+    if isinstance(tree.fit, RpartFit):
+        tree.fit.require_one_output()
+    return tree
+
+
+def view_of_outputs(fit: Fit) -> Tree:
+    """`view`, for a caller that reads `Tree.outputs`, or needs no predictions."""
     fit = own_fit(fit)
     if isinstance(fit, Tree):
         return fit
@@ -253,12 +272,16 @@ class _RpartTree(Tree):
             )
 
     def _fitted(self, position: int, rows: int, weight: float, risk: float) -> dict[str, Any]:
+        if self.terms.outputs:
+            return {"prediction": math.nan}
         if self.classes:
             predicted, weights, probabilities, _ = (by_node[position] for by_node in self.fit.class_values)
             return self._class_fields(int(predicted), weights.tolist(), probabilities.tolist())
         values = self.fit.structure.values[position].tolist()
         if self.fit.method == "user":
             return {"prediction": values[0], "values": tuple(values)}
+        if self.statistic == "median":
+            return {"prediction": values[0]}
         if self.fit.method != "anova":
             return {"prediction": values[0], "events": values[1]}
         variance = risk / weight * rows / (rows - 1) if rows > 1 and weight > 0 else math.nan

@@ -91,8 +91,9 @@ def _held_out_errors(
         recent = np.empty(_RECENT, np.int64), np.empty((_RECENT, len(some.errors)))
         for tree, scaled in zip(trees, scaled_in_turn(thresholds[span], folds), strict=True):
             nodes, values, rows, end_nodes = tree[:4]
+            form, values = problem.response.scoring_form(method, values)
             unrouted |= _add_errors(
-                method, nodes, values, scaled, split_from, rows, end_nodes, as_r, some, recent
+                form, nodes, values, scaled, split_from, rows, end_nodes, as_r, some, recent
             )
         return unrouted
 

@@ -41,6 +41,7 @@ def meanvar_table(fit: RpartModel) -> pd.DataFrame:
     """For each leaf: its mean `x`, its deviance per row `y`, and its node number `label`."""
     if fit.method != "anova":
         raise ValueError(f"meanvar() applies to trees of method 'anova', not {fit.method!r}.")
+    fit.require_one_output()
     nodes, values, _, _ = fit.structure
     is_leaf = nodes["left"] == NO_CHILD
     leaves = nodes[is_leaf]

@@ -105,6 +105,7 @@ class RpartFit(RpartModel, Drawable):
         -------
         Series or DataFrame
             On the rows' index. "prob" has a column for each class, and "matrix" those of `yval2`.
+            Several outputs have a column each, or for "prob" one for each output and class.
 
         Examples
         --------
@@ -138,13 +139,35 @@ class RpartFit(RpartModel, Drawable):
 
         return prune(self, cp)
 
+    def output(self, which: str | int) -> RpartFit:
+        """One output of a tree with several, by its name or its position from 0.
+
+        Returns
+        -------
+        RpartFit
+            The same nodes, with that output's values and risks. It goes to `evaluate`, `explain`, `to_pmml`
+            and the rest. Its splits, cp table and importance remain those of all the outputs.
+
+        Examples
+        --------
+        >>> import pandas as pd
+        >>> from rbridge_trees import rpart
+        >>> penguins = pd.read_csv("docs/examples/penguins.csv")
+        >>> fit = rpart("cbind(bill_len, bill_dep) ~ species", penguins, method="anova")
+        >>> fit.output("bill_dep").predict(penguins.head(1)).round(1).tolist()
+        [18.3]
+        """
+        from .outputs import one_output
+
+        return one_output(self, which)
+
     def residuals(self, type: Literal["usual", "pearson", "deviance"] = "usual") -> pd.Series:
         """R's `residuals`.
 
         Returns
         -------
         Series
-            The residual of each training row. A user's method with several responses gives a DataFrame.
+            The residual of each training row. Several outputs give a DataFrame.
 
         Examples
         --------

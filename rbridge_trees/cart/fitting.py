@@ -12,6 +12,7 @@ from .control import Controls, RpartControl, rpart_control, settle_control
 from .faults import warn_of_r_faults
 from .fit import RpartFit
 from .incomplete import action_name
+from .methods.choice import takes_outputs
 from .problem import prepare
 from .rare import warn_of_rare_outcome
 from .steps import assemble, grow
@@ -46,7 +47,7 @@ def rpart(
     weights: str | ArrayLike | None = None,
     subset: str | ArrayLike | None = None,
     na_action: str | Callable[[Any], Any] | None = None,
-    method: Literal["anova", "class", "poisson", "exp"] | object = None,
+    method: Literal["anova", "class", "poisson", "exp", "absolute_error"] | object = None,
     model: bool = False,
     x: bool = False,
     y: bool = True,
@@ -76,7 +77,8 @@ def rpart(
         `na_pass`, or the name of one.
     method
         "anova", "class", "poisson" or "exp", or a dict of the functions `init`, `eval` and `split`.
-        By default it follows from the response, as in R.
+        By default it follows from the response, as in R. R lacks "absolute_error", a tree of medians.
+        With it, "anova" or "class", a response of `cbind(a, b)` is several outputs, which R lacks too.
     model, x
         Let the fit own its predictors, so that `xpred_rpart` works after the data changes or on a pickle.
     y
@@ -111,7 +113,9 @@ def rpart(
     'flipper_len'
     """
     settings, action = settle_control(control, controls), action_name(na_action, "na_rpart")
-    frame = model_frame(formula, data, per_row={"weights": weights}, subset=subset)
+    frame = model_frame(
+        formula, data, per_row={"weights": weights}, subset=subset, outputs=takes_outputs(method)
+    )
     problem = prepare(frame, method, parms, cost, action, n_jobs)
     shown = {"weights": weights, "subset": subset, "na_action": na_action and action, "method": method}
     growth = grow(problem, None, settings, seed)

@@ -16,7 +16,7 @@ def variable_importance(structure: Structure, predictors: Sequence[str], method:
     nodes, _, splits, _ = structure
     inner = nodes[nodes["left"] != NO_CHILD]
     primaries, counts = inner["first_split"], inner["nsurrogate"]
-    earned = splits["improve"][primaries] * (inner["dev"] if method == "anova" else 1)
+    earned = splits["improve"][primaries] * (inner["dev"] if method in ("anova", "absolute_error") else 1)
     firsts = primaries + 1 + inner["ncompete"]
     surrogates = np.repeat(firsts - (counts.cumsum() - counts), counts) + np.arange(counts.sum())
 

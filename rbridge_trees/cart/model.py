@@ -58,7 +58,7 @@ class RpartModel:
     """An `RpartFit`'s contents."""
 
     terms: Terms
-    method: str  # anova, class, poisson, exp or user.
+    method: str  # anova, class, poisson, exp, absolute_error or user.
     # As R's: prior, loss and split (1 or 2); or shrink and method (1 or 2).
     parms: dict[str, Any] | None
     if not TYPE_CHECKING:  # mypy would take it for a default.
@@ -78,6 +78,7 @@ class RpartModel:
     user_method: UserMethod | None = None  # A model from a file has none.
     # The numbers of the nodes where R's rounding could have chosen otherwise. Only a fit on parts has any.
     rounding_nodes: tuple[int, ...] = ()
+    is_one_output: bool = False  # Whether `output` took it from a tree with several.
 
     @copied_property
     def frame(self) -> pd.DataFrame:
@@ -99,7 +100,10 @@ class RpartModel:
         if values.shape[1] == 1:
             return None
         columns: Any = None
-        if self.method == "class":
+        if outputs := self.terms.outputs:
+            columns = [*(output.name for output in outputs), *(f"dev.{output.name}" for output in outputs)]
+            columns += [f"n.{output.name}.{level}" for output in outputs for level in output.levels]
+        elif self.method == "class":
             classes = self.terms.response.levels[: self.class_values.weights.shape[1]]
             columns = ["class", *(f"n.{c}" for c in classes), *(f"p.{c}" for c in classes), "nodeprob"]
         elif self.method != "user":
@@ -159,6 +163,7 @@ class RpartModel:
     @cached_property
     def class_values(self) -> ClassValues:
         """A classification tree's `yval2`, by name."""
+        self.require_one_output()
         return ClassValues.from_yval2(self.structure.values)
 
     @cached_property
@@ -198,6 +203,19 @@ class RpartModel:
         if self.training is None:
             raise ValueError(f"{wanted} needs the training rows, which a saved model does not hold.")
         return self.training
+
+    def require_one_output(self) -> None:
+        """Refuse a tree with several outputs."""
+        if names := [output.name for output in self.terms.outputs]:
+            raise ValueError(
+                f"This needs one output, and the tree has several outputs: {', '.join(names)}. "
+                f"Give it one of them, as fit.output({names[0]!r})."
+            )
+
+    def require_whole(self, wanted: str) -> None:
+        """Refuse one output of several, whose splits and complexities depend on the others."""
+        if self.is_one_output:
+            raise ValueError(f"{wanted} needs the whole fit, and this is one of its several outputs.")
 
     @property
     def _predictor_names(self) -> list[str]:

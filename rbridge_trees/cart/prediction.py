@@ -21,6 +21,7 @@ from ..scanning.sources import as_lazy
 from .columns import Columns, column_of, rows_by_address
 from .incomplete import action_name, rows_to_keep
 from .model import RpartModel
+from .outputs import each_output
 from .records import ABSENT, LEFT, NO_CHILD, RIGHT, Structure
 from .routing import follow_surrogates, is_placed, side_of
 
@@ -149,6 +150,11 @@ def _predictions(fit: RpartModel, kind: str, index: pd.Index, positions: NDArray
     response = fit.terms.response
     if kind == "node":
         return pd.Series(nodes["number"].take(positions), index, name="node", copy=False)
+    if fit.terms.outputs and kind != "matrix":
+        parts = {
+            one.terms.response.name: _predictions(one, kind, index, positions) for one in each_output(fit)
+        }
+        return pd.concat(parts, axis=1)
     if kind == "class":
         codes = fit.class_values.predicted.astype(np.int16).take(positions)
         return pd.Series(categorical(response, codes), index, name=response.name, copy=False)

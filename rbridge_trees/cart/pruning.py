@@ -16,6 +16,7 @@ from .records import NO_CHILD, Structure
 
 
 def prune(fit: Fit, cp: float) -> Fit:
+    fit.require_whole("Pruning")
     if np.isnan(fit.cp_rows[0, 0]):  # A root without risk: its only CP is NaN, and there is nothing to prune.
         return fit
     cp = number("cp", np.ravel(cp).tolist()[0] if np.size(cp) == 1 else cp)

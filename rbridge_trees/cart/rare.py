@@ -17,7 +17,7 @@ class RareOutcomeWarning(UserWarning):
 def warn_of_rare_outcome(fit: RpartModel, stacklevel: int, advice: str = "") -> None:
     """Says nothing where the controls, or too few rows, are reason enough for a lone root."""
     control = fit.control
-    if fit.method != "class" or len(fit.structure.nodes) > 1 or control.cp > _USUAL_CP:
+    if fit.method != "class" or fit.terms.outputs or len(fit.structure.nodes) > 1 or control.cp > _USUAL_CP:
         return
     (predicted,), (weights,), (probabilities,), _ = fit.class_values
     n, share = fit.structure.nodes["n"][0], 1 - probabilities[predicted]

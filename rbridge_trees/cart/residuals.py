@@ -10,18 +10,21 @@ from numpy.typing import NDArray
 
 from ..runtime.arguments import match_arg
 from .model import RpartModel
+from .outputs import each_output
 
 Floats = NDArray[np.float64]
 
 
 def residuals(fit: RpartModel, type: str = "usual") -> Any:
-    """A Series on the training rows' index, or a DataFrame for a user's method with several responses."""
+    """A Series on the training rows' index, or a DataFrame for several outputs."""
     type = match_arg("type", type, ("usual", "pearson", "deviance"))
     training = fit.training_rows("residuals()")
     if training.y is None:
         raise ValueError(
             "residuals() needs the response, which this fit did not keep. Fit again with y=True."
         )
+    if fit.terms.outputs:
+        return pd.concat({one.terms.response.name: residuals(one, type) for one in each_output(fit)}, axis=1)
     y, values, where = training.y, fit.structure.values, training.where
     if fit.method == "class":
         errors = _class_residuals(fit, y.astype(np.intp).ravel() - 1, where, type)

@@ -15,6 +15,7 @@ from .fit import RpartFit
 from .folds import draw_folds, fold_plans, scaled_in_turn
 from .grower import grow_trees, root_risk
 from .methods.anova import AnovaResponse
+from .methods.choice import outputs_response
 from .methods.classes import ClassResponse
 from .methods.interface import Floats, Response
 from .methods.poisson import PoissonResponse
@@ -45,7 +46,8 @@ def xpred_rpart(
     cp
         The complexities; by default, one within each interval of the cp table.
     return_all
-        Return all of a node's values, as an array indexed [row, cp, value].
+        Return all of a node's values, as an array indexed [row, cp, value]. Several outputs always
+        come so, with a value for each.
     seed, n_jobs
         As in `rpart`.
 
@@ -63,6 +65,7 @@ def xpred_rpart(
     (342, 2)
     """
     fit = rpart_fit(fit, "xpred_rpart")
+    fit.require_whole("xpred_rpart()")
     problem = _problem_of(fit, n_jobs)
     cp = between(fit.cp_rows[:, 0], (1 + fit.cp_rows[0, 0]) / 2) if cp is None else _checked_cp(cp)
     given = checked_xval(xval)
@@ -74,7 +77,7 @@ def xpred_rpart(
     risk = root_risk(problem)
     plans = fold_plans(fit.control.cp * risk, folds, random_states(fit.control, seed, len(folds))[1:])
     trees = grow_trees(problem, fit.control, plans, lambda _: scaled_in_turn(cp * risk, folds))
-    predictions = held_out_values(problem, folds, trees, cp * risk, return_all)
+    predictions = held_out_values(problem, folds, trees, cp * risk, return_all or bool(fit.terms.outputs))
     if predictions.shape[2] > 1:
         return predictions
     return pd.DataFrame(predictions[:, :, 0], problem.index, pd.Index(cp, name="cp"), copy=False)
@@ -107,6 +110,8 @@ def _checked_cp(cp: Any) -> Floats:
 
 def _response(fit: RpartFit, y: Floats, weights: Floats | None) -> Response:
     y, weights = np.array(y), None if weights is None else np.array(weights)
+    if fit.terms.outputs or fit.method == "absolute_error":
+        return outputs_response(fit.method, fit.terms, y.reshape(len(y), -1), weights, fit.parms)
     if fit.method == "anova":
         return AnovaResponse(y, weights)
     if fit.method == "class":

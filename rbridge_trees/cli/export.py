@@ -73,7 +73,7 @@ def _exported(fit: Any, chosen: str, unseen: Unseen, sql_options: dict[str, Any]
 
     from ..rlang.text.formats import format_number
     from ..storage.document.whole import fit_to_json
-    from ..tree import view
+    from ..tree import view_of_outputs
 
     if chosen == "sql":
         return rbridge_trees.to_sql(fit, unseen=unseen, **{"table": "data", **sql_options})
@@ -85,8 +85,9 @@ def _exported(fit: Any, chosen: str, unseen: Unseen, sql_options: dict[str, Any]
         return tree_dot(fit)
     if chosen == "json":
         return fit_to_json(fit).decode()
-    rules = rbridge_trees.rules(fit, unseen=unseen)["rule"]
-    return "\n".join(
-        f"[{leaf.id}] {leaf.label or format_number(leaf.prediction)} when {rule}"
-        for leaf, rule in zip(view(fit).leaves, rules, strict=True)
-    )
+    tree, lines = view_of_outputs(fit), []
+    for leaf, rule in zip(tree.leaves, rbridge_trees.rules(fit, unseen=unseen)["rule"], strict=True):
+        nodes = (one.nodes[leaf.position] for one in tree.outputs or [tree])
+        fitted = ", ".join(node.label or format_number(node.prediction) for node in nodes)
+        lines.append(f"[{leaf.id}] {fitted} when {rule}")
+    return "\n".join(lines)

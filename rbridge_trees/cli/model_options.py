@@ -109,7 +109,11 @@ _REPEATED = ("bins", "breaks")
 def add_model_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("model").add_argument
     add("--engine", choices=list(_ENGINE_OPTIONS), default="rpart", help="(default: rpart)")
-    add("--method", metavar="NAME", help="rpart: class, anova, poisson or exp; chaid: chaid or exhaustive")
+    add(
+        "--method",
+        metavar="NAME",
+        help="rpart: class, anova, poisson, exp or absolute_error; chaid: chaid or exhaustive",
+    )
     add("--seed", type=int, metavar="N", help="as set.seed(N) in R: fixes the cross-validation folds")
     add(
         "--xval",

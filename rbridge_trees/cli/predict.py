@@ -95,6 +95,9 @@ def _as_columns(predictions: pd.Series | pd.DataFrame, name: str) -> dict[str, p
     import pyarrow as pa
 
     if predictions.ndim == 2:
-        return {f"{name}_{label}": pa.array(values) for label, values in predictions.items()}
+        parts = (
+            _as_columns(predictions[label], f"{name}_{label}") for label in predictions.columns.unique(0)
+        )
+        return {heading: values for part in parts for heading, values in part.items()}
     values = pa.array(predictions)
     return {name: values.dictionary_decode() if pa.types.is_dictionary(values.type) else values}

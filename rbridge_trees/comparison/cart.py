@@ -37,6 +37,9 @@ def compare_trees(ledger: Ledger, a: RpartFit, b: RpartFit, xerror: bool) -> dic
     """Note all but the predictions in the ledger. Return the tolerance for each type of prediction."""
     ledger.check_one("model", "method", a.method, b.method)
     ledger.check_one("model", "classes", a.terms.response.levels, b.terms.response.levels)
+    if a.terms.outputs or b.terms.outputs:
+        outputs = ([(output.name, output.levels) for output in fit.terms.outputs] for fit in (a, b))
+        ledger.check_one("model", "outputs", *outputs)
     ledger.check_one("model", "usesurrogate", a.control["usesurrogate"], b.control["usesurrogate"])
     _compare_nodes(ledger, a, b)
     _compare_splits(ledger, _Splits(a), _Splits(b))

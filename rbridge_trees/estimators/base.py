@@ -19,7 +19,7 @@ from ..rlang.columns.factors import as_factor
 from ..rlang.columns.table import Table, as_table
 from ..rlang.columns.vectors import DESCRIPTIONS, Vector
 from ..rlang.formulas.model_frame import ModelFrame
-from ..tree import Tree, view
+from ..tree import Tree, view_of_outputs
 from .inputs import (
     Categories,
     ClassWeight,
@@ -29,7 +29,7 @@ from .inputs import (
     is_table,
     renamed,
     row_weights,
-    target,
+    targets,
     with_categories,
 )
 from .sparse import end_nodes, is_wide, made_dense, sparse_columns, with_columns
@@ -57,7 +57,8 @@ class TreeEstimator(BaseEstimator):
         X : table or array
             It may hold categories, text and missing values, or be sparse.
         y : array
-            One value for each row, none of them missing.
+            One value for each row, none of them missing. The rpart estimators also take a column for each
+            of several outputs.
         sample_weight : array, optional
             The engine's `weights`. The limits on a node's size still count rows.
 
@@ -68,9 +69,9 @@ class TreeEstimator(BaseEstimator):
         return self._fit(X, y, sample_weight)
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """The class or the fitted value of each row's leaf."""
+        """The class or the fitted value of each row's leaf. Several outputs have a column each."""
         ends = self._end_nodes(X)
-        return self._predictions.take(ends)
+        return self._predictions.take(ends, axis=0)
 
     def apply(self, X: Any) -> NDArray[np.intp]:
         """The position in `tree_.nodes` of the node in which each row ends."""
@@ -109,11 +110,12 @@ class TreeEstimator(BaseEstimator):
         for name in state.keys() & {"fit_", "unpruned_fit_"}:
             state[name] = replace(state[name], training=None)
         if "tree_" in state:
-            state["tree_"] = view(state["fit_"])
+            state["tree_"] = view_of_outputs(state["fit_"])
         return state
 
     def _fit(self, X: Any, y: Any, sample_weight: Any, freq: Any = None) -> Self:
-        response, columns = self._response(target(y)), None
+        several, columns = self.__sklearn_tags__().target_tags.multi_output, None
+        response, *_ = outputs = list(map(self._response, targets(y, several)))
         if is_wide(X) and (reason := self._needs_dense(X, y)):
             X = made_dense(X, reason)
         elif is_wide(X):
@@ -124,12 +126,13 @@ class TreeEstimator(BaseEstimator):
         features = with_categories(table, self.categorical_features)
         if len(response) != table.n_rows:
             raise ValueError(f"y has {len(response)} values, but X has {table.n_rows} rows.")
-        weights = self._weights(response, row_weights("sample_weight", sample_weight, table.n_rows))
+        weights = self._weights(outputs, row_weights("sample_weight", sample_weight, table.n_rows))
         per_row = {"weights": weights, "freq": row_weights("freq", freq, table.n_rows)}
-        frame = frame_of(features, response, getattr(y, "name", None), per_row)
+        frame = frame_of(features, outputs, y, per_row)
         self.fit_ = self._grow(with_columns(frame, columns) if columns else frame)
-        self.tree_ = view(self.fit_)
-        self._store_predictions(response)
+        self.tree_ = view_of_outputs(self.fit_)
+        self.n_outputs_ = len(outputs)
+        self._store_predictions(outputs)
         self._names = (
             tuple(variable.name for variable in self.fit_.terms.predictors) if columns else table.names
         )
@@ -180,14 +183,14 @@ class TreeEstimator(BaseEstimator):
                 stacklevel=stacklevel,
             )
 
-    def _weights(self, y: Vector, sample_weight: Floats | None) -> Floats | None:
+    def _weights(self, outputs: list[Vector], sample_weight: Floats | None) -> Floats | None:
         return sample_weight
 
     def _response(self, y: Vector) -> Vector:
         """y, checked and as the engine needs it."""
         raise NotImplementedError
 
-    def _store_predictions(self, y: Vector) -> None:
+    def _store_predictions(self, outputs: list[Vector]) -> None:
         """Keep what each node predicts, so that predicting is a look-up."""
         raise NotImplementedError
 
@@ -211,15 +214,19 @@ class Classifier(ClassifierMixin, TreeEstimator):
 
     class_weight: ClassWeight
 
-    def predict_proba(self, X: Any) -> Floats:
-        """The class probabilities of each row's leaf, in the order of `classes_`."""
-        ends = self._end_nodes(X)
-        return self._probabilities.take(ends, axis=0)
+    def predict_proba(self, X: Any) -> Any:
+        """The class probabilities of each row's leaf, in the order of `classes_`.
 
-    def predict_log_proba(self, X: Any) -> Floats:
+        Several outputs give a list of such arrays.
+        """
+        ends = self._end_nodes(X)
+        return _one_or_all([by_node.take(ends, axis=0) for by_node in self._probabilities])
+
+    def predict_log_proba(self, X: Any) -> Any:
         """The natural logarithm of `predict_proba`."""
+        probabilities = self.predict_proba(X)
         with np.errstate(divide="ignore"):
-            return np.log(self.predict_proba(X))
+            return list(map(np.log, probabilities)) if self.n_outputs_ > 1 else np.log(probabilities)
 
     def _response(self, y: Vector) -> Vector:
         if y.kind == "numeric" and (np.floor(y.values) < y.values).any():
@@ -228,37 +235,57 @@ class Classifier(ClassifierMixin, TreeEstimator):
             raise ValueError("y's classes have more digits than R's numbers tell apart. Make them text.")
         return as_factor(y)
 
-    def _weights(self, y: Vector, sample_weight: Floats | None) -> Floats | None:
+    def _weights(self, outputs: list[Vector], sample_weight: Floats | None) -> Floats | None:
         if self.class_weight is None:
             return sample_weight
-        if isinstance(self.class_weight, Mapping | pd.Series):
-            given = dict(self.class_weight)
-            strangers = [label for label in given if label not in y.labels]
-            if strangers and not all(label in given for label in y.labels):
-                raise ValueError(f"class_weight names {strangers}, but the classes are {list(y.labels)}.")
-            by_class = np.array([given.get(label, 1.0) for label in y.labels], float)
-        elif isinstance(self.class_weight, str) and self.class_weight == "balanced":
-            counts = np.bincount(y.values)
-            by_class = len(y) / (np.count_nonzero(counts) * np.maximum(counts, 1))
-        else:
-            raise ValueError(f"class_weight must be None, 'balanced' or a dict, not {self.class_weight!r}.")
-        row_weights("class_weight", by_class, len(by_class))
-        return by_class.take(y.values) * (1.0 if sample_weight is None else sample_weight)
+        given: Any = self.class_weight
+        if len(outputs) == 1 or isinstance(given, str):
+            given = [given] * len(outputs)
+        if not isinstance(given, list | tuple) or len(given) != len(outputs):
+            raise ValueError(
+                f"class_weight must be 'balanced', or a list of {len(outputs)} dicts: one for each output."
+            )
+        by_class = np.prod(list(map(_class_weights, given, outputs)), axis=0)
+        return by_class * (1.0 if sample_weight is None else sample_weight)
 
-    def _store_predictions(self, y: Vector) -> None:
-        codes = sorted_codes(y)
-        labels = [y.labels[code] for code in codes]
-        self.classes_ = np.array(labels, object if isinstance(labels[0], str) else None)
-        self.n_classes_ = len(codes)
-        # Either side can have a class that the other lacks: one that never occurs, or only in dropped rows.
-        is_same = np.equal.outer(np.array(self.tree_.classes, object), np.array(y.levels, object)[codes])
-        fitted, probabilities = self._node_classes()
-        self._predictions = self.classes_[is_same.argmax(axis=1)[fitted]]
-        self._probabilities = probabilities @ is_same
+    def _store_predictions(self, outputs: list[Vector]) -> None:
+        classes, predictions, self._probabilities = [], [], []
+        for y, tree in zip(outputs, self.tree_.outputs or [self.tree_], strict=True):
+            codes = sorted_codes(y)
+            labels = [y.labels[code] for code in codes]
+            classes.append(np.array(labels, object if isinstance(labels[0], str) else None))
+            # Either side can have a class that the other lacks: one in no row, or only in dropped rows.
+            is_same = np.equal.outer(np.array(tree.classes, object), np.array(y.levels, object)[codes])
+            fitted, probabilities = self._node_classes(tree.fit)
+            predictions.append(classes[-1][is_same.argmax(axis=1)[fitted]])
+            self._probabilities.append(probabilities @ is_same)
+        self.classes_, self.n_classes_ = _one_or_all(classes), _one_or_all(list(map(len, classes)))
+        self._predictions = predictions[0] if len(outputs) == 1 else np.column_stack(predictions)
 
-    def _node_classes(self) -> tuple[NDArray[np.intp], Floats]:
+    def _node_classes(self, fit: Any) -> tuple[NDArray[np.intp], Floats]:
         """Each node's class and probabilities, among the fit's own classes."""
         raise NotImplementedError
+
+
+def _one_or_all(by_output: list[Any]) -> Any:
+    return by_output if len(by_output) > 1 else by_output[0]
+
+
+def _class_weights(class_weight: Any, y: Vector) -> Floats:
+    """For each row."""
+    if isinstance(class_weight, Mapping | pd.Series):
+        given = dict(class_weight)
+        strangers = [label for label in given if label not in y.labels]
+        if strangers and not all(label in given for label in y.labels):
+            raise ValueError(f"class_weight names {strangers}, but the classes are {list(y.labels)}.")
+        by_class = np.array([given.get(label, 1.0) for label in y.labels], float)
+    elif isinstance(class_weight, str) and class_weight == "balanced":
+        counts = np.bincount(y.values)
+        by_class = len(y) / (np.count_nonzero(counts) * np.maximum(counts, 1))
+    else:
+        raise ValueError(f"class_weight must be None, 'balanced' or a dict, not {class_weight!r}.")
+    row_weights("class_weight", by_class, len(by_class))
+    return by_class.take(y.values)
 
 
 def sorted_codes(y: Vector) -> list[int]:

@@ -31,6 +31,7 @@ from .base import Classifier, Regressor, TreeEstimator, sorted_codes, square_mat
 from .inputs import Categories, ClassWeight, Floats
 from .pruning import SCORES, UNPRUNED, ScoredPruning
 
+_METHODS = {"squared_error": "anova", "poisson": "poisson", "absolute_error": "absolute_error"}
 _PAST_ROUNDING = 1 + 1e-9  # At a CP itself, rounding decides whether growth keeps the split.
 _FOR_RARE_OUTCOMES = (
     "Give prune_by='log_loss' to judge splits by their probabilities, or class_weight='balanced'."
@@ -118,6 +119,8 @@ class _Rpart(TreeEstimator):
         shown = {"weights": frame.per_row.get("weights"), **method}
         score = match_arg("prune_by", getattr(self, "prune_by", "errors"), ("errors", *SCORES))
         if score != "errors":
+            if problem.terms.outputs:
+                raise ValueError(f"prune_by={score!r} needs one output, and y has several outputs.")
             growth = grow(problem, None, replace(control, cp=UNPRUNED), seed)
             return self._pruned_by_score(growth, ScoredPruning(growth, score, control.cp), rule, shown)
         self.unpruned_fit_ = fit = assemble(grow(problem, None, control, seed), **shown)
@@ -211,7 +214,7 @@ class RpartClassifier(_Rpart, Classifier):
     loss : matrix, optional
         `loss[true][predicted]`, in the order of `classes_`.
     class_weight : "balanced" or dict, optional
-        It multiplies `sample_weight`.
+        It multiplies `sample_weight`. Several outputs take a list of dicts, and no `prior` or `loss`.
     prune_by : {"errors", "brier", "log_loss"}, default "errors"
         The risk that `cp` and `prune` go by. R counts errors, which leaves a rare outcome no tree.
         The other two score the probabilities.
@@ -243,6 +246,11 @@ class RpartClassifier(_Rpart, Classifier):
     class_weight: ClassWeight = None
     prune_by: Literal["errors", "brier", "log_loss"] = "errors"
 
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = tags.classifier_tags.multi_label = True
+        return tags
+
     def _method(self, y: Vector) -> dict[str, Any]:
         parms: dict[str, Any] = {"split": self.split}
         if self.prior is not None or self.loss is not None:
@@ -258,8 +266,8 @@ class RpartClassifier(_Rpart, Classifier):
             parms["loss"][np.ix_(codes, codes)] = square_matrix("loss", self.loss, y)
         return {"method": "class", "parms": None if parms == {"split": "gini"} else parms}
 
-    def _node_classes(self) -> tuple[NDArray[np.intp], Floats]:
-        return self.fit_.class_values.predicted, self.fit_.probabilities
+    def _node_classes(self, fit: Any) -> tuple[NDArray[np.intp], Floats]:
+        return fit.class_values.predicted, fit.probabilities
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -268,8 +276,10 @@ class RpartRegressor(_Rpart, Regressor):
 
     Parameters
     ----------
-    method : {"anova", "poisson"}, default "anova"
-        For means, or for the rates of counts.
+    method : {"anova", "poisson", "absolute_error"}, default "anova"
+        For means, the rates of counts, or medians. "poisson" takes only one output.
+    criterion : {"squared_error", "poisson", "absolute_error"}, optional
+        scikit-learn's names for the same three. Give either this or `method`.
     shrink : float, default 1
         For "poisson", the prior's coefficient of variation.
 
@@ -283,17 +293,25 @@ class RpartRegressor(_Rpart, Regressor):
     4
     """
 
-    method: Literal["anova", "poisson"] = "anova"
+    method: Literal["anova", "poisson", "absolute_error"] = "anova"
+    criterion: Literal["squared_error", "poisson", "absolute_error"] | None = None
     shrink: float = 1
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.target_tags.positive_only = self.method == "poisson"
+        tags.target_tags.positive_only = "poisson" in (self.method, self.criterion)
+        tags.target_tags.multi_output = not tags.target_tags.positive_only
         return tags
 
     def _method(self, y: Vector) -> dict[str, Any]:
-        method = match_arg("method", self.method, ("anova", "poisson"))
+        method = match_arg("method", self.method, tuple(_METHODS.values()))
+        if self.criterion is not None:
+            wanted = _METHODS[match_arg("criterion", self.criterion, tuple(_METHODS))]
+            if method not in ("anova", wanted):
+                raise ValueError(f"method={method!r} and criterion={self.criterion!r} differ. Give only one.")
+            method = wanted
         return {"method": method, "parms": {"shrink": self.shrink} if method == "poisson" else None}
 
-    def _store_predictions(self, y: Vector) -> None:
-        self._predictions = self.fit_.frame["yval"].to_numpy()
+    def _store_predictions(self, outputs: list[Vector]) -> None:
+        values = self.fit_.structure.values
+        self._predictions = values[:, : len(outputs)] if len(outputs) > 1 else values[:, 0]

@@ -147,7 +147,7 @@ class ChaidClassifier(_Chaid, Classifier):
     y_scores: ArrayLike | Mapping[Any, float] | None = None
     class_weight: ClassWeight = None
 
-    def _node_classes(self) -> tuple[NDArray[np.intp], Floats]:
+    def _node_classes(self, fit: Any) -> tuple[NDArray[np.intp], Floats]:
         nodes, classes = self.fit_.nodes, self.tree_.classes
         weights = np.array([node.dist for node in nodes])
         fitted = np.array([classes.index(str(node.prediction)) for node in nodes])
@@ -183,5 +183,5 @@ class ChaidRegressor(_Chaid, Regressor):
         tags.regressor_tags.poor_score = True  # The default limits allow 200 rows only a few leaves.
         return tags
 
-    def _store_predictions(self, y: Vector) -> None:
+    def _store_predictions(self, outputs: list[Vector]) -> None:
         self._predictions = np.array([node.prediction for node in self.fit_.nodes], float)

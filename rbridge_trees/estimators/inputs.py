@@ -21,7 +21,7 @@ from ..rlang.formulas.model_frame import ModelFrame, model_frame
 from .sparse import made_dense
 
 Categories = Literal["from_dtype"] | Sequence[str] | Sequence[int] | NDArray[Any] | None
-ClassWeight = Literal["balanced"] | Mapping[Any, float] | None
+ClassWeight = Literal["balanced"] | Mapping[Any, float] | Sequence[Mapping[Any, float]] | None
 
 
 def is_table(X: Any) -> bool:
@@ -81,10 +81,34 @@ def with_categories(table: Table, chosen: Categories) -> Table:
     return table.with_vectors({name: as_factor(table.vector(name)) for name in names})
 
 
-def frame_of(table: Table, y: Vector, name: Any, per_row: Mapping[str, Floats | None]) -> ModelFrame:
-    """The response keeps its name, unless a feature has it."""
-    name = _free_name(name if isinstance(name, str) and name.strip(".") else "y", table)
-    return model_frame(f"{quote_name(name)} ~ .", table.with_column(name, y), per_row=per_row)
+def frame_of(
+    table: Table, outputs: Sequence[Vector], y: Any, per_row: Mapping[str, Floats | None]
+) -> ModelFrame:
+    """Each output keeps its name in `y`, unless a feature has it."""
+    several, names = len(outputs) > 1, []
+    given = getattr(y, "columns", [None] * len(outputs)) if several else [getattr(y, "name", None)]
+    for j, (name, output) in enumerate(zip(given, outputs, strict=True)):
+        name = _free_name(
+            name if isinstance(name, str) and name.strip(".") else f"y{j}" if several else "y", table
+        )
+        table = table.with_column(name, output)
+        names.append(quote_name(name))
+    response = f"cbind({', '.join(names)})" if several else names[0]
+    return model_frame(f"{response} ~ .", table, per_row=per_row, outputs=True)
+
+
+def targets(y: Any, several: bool) -> list[Vector]:
+    """A column for each output. Only if there may be `several` can there be more than one."""
+    if several and isinstance(y, list | tuple):
+        cells = np.array(y, object)
+        y = cells if cells.ndim == 2 and cells.shape[1] > 1 else y
+    shape: Any = getattr(y, "shape", ())
+    if not several or len(shape) != 2 or shape[1] < 2:
+        return [target(y)]
+    if sparse.issparse(y):
+        raise TypeError("y is a sparse matrix. Convert it with y.toarray().")
+    table = feature_table(y)
+    return [_complete(table.vector(name)) for name in table.names]
 
 
 def target(y: Any) -> Vector:
@@ -96,7 +120,10 @@ def target(y: Any) -> Vector:
     elif not hasattr(y, "dtype") or isinstance(y, np.ndarray):
         column = column_or_1d(y, warn=True)
         y = np.array(y, object).ravel() if isinstance(y, list | tuple) else column  # NaN is not "nan".
-    vector = as_vector(y, "y")
+    return _complete(as_vector(y, "y"))
+
+
+def _complete(vector: Vector) -> Vector:
     if not vector.has_levels:
         assert_all_finite(vector.values, input_name="y")
     elif vector.missing().any():

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..tables.display import UncutFrame
-from ..tables.intervals import rate_intervals
+from ..tables.intervals import group_medians, rate_intervals
 from ..tables.outcomes import Cases, predicts_rates
 from ..tree import Tree
 from .scores import Floats
@@ -80,7 +80,10 @@ class ScoredRows:
     def _rates(self, groups: NDArray[np.integer], size: int) -> dict[str, NDArray[np.number]]:
         lower, upper = rate_intervals(self.tree, self.cases, self.outcomes, groups, size, self.conf_level)
         n = np.bincount(groups, self.cases.counts, size).astype(np.int64)
-        return {"n": n, **self._with_rates(self._totals(groups, size)), "lower": lower, "upper": upper}
+        rates = self._with_rates(self._totals(groups, size))
+        if self.tree.statistic == "median":
+            rates["observed"], lower, upper = group_medians(self.cases, groups, size, self.conf_level)
+        return {"n": n, **rates, "lower": lower, "upper": upper}
 
     def _totals(self, groups: NDArray[np.integer], size: int) -> dict[str, Floats]:
         by_row = {"exposure": self.cases.exposure, "actual": self.outcomes, "expected": self.expected}

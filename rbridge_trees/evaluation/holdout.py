@@ -46,7 +46,7 @@ class Evaluation:
     conf_level: float  # Of the tables' `lower` and `upper`.
     leaves: pd.DataFrame
     calibration: pd.DataFrame | None  # A survival tree has this and `deciles` only with its training rows.
-    deciles: pd.DataFrame | None
+    deciles: pd.DataFrame | None  # A tree of medians has none.
     confusion: ConfusionMatrix | None = None  # For a classification tree.
     scores: Prediction | None = None  # If there is a positive class, and rows both in and out of it.
     survival: pd.DataFrame | None = None  # For a survival tree, each leaf's Kaplan-Meier curve.
@@ -145,7 +145,7 @@ def evaluate(
         conf_level=conf_level,
         leaves=leaves,
         calibration=None if cases.lacks_baseline else rows.calibration(),
-        deciles=None if cases.lacks_baseline else rows.deciles(),
+        deciles=None if cases.lacks_baseline or tree.statistic == "median" else rows.deciles(),
         confusion=confusion,
         scores=scores,
         survival=kaplan_meier(tree, cases, conf_level) if tree.fit.method == "exp" else None,
@@ -157,7 +157,9 @@ def _rate_in_words(tree: Tree, wanted: int | None) -> str:
         return "accuracy" if wanted is None else f"share of {tree.classes[wanted]}"
     if predicts_rates(tree):
         return "relative hazard" if tree.fit.method == "exp" else "event rate"
-    return f"mean of {tree.terms.response.name}" + ", net of the offset" * bool(tree.terms.offsets)
+    return f"{tree.statistic} of {tree.terms.response.name}" + ", net of the offset" * bool(
+        tree.terms.offsets
+    )
 
 
 def _concordance(rows: ScoredRows) -> float:

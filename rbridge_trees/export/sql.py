@@ -6,7 +6,7 @@ import numbers
 from typing import Any, Literal
 
 from ..runtime.arguments import match_arg
-from ..tree import Fit, Tree, view
+from ..tree import Fit, Tree, view_of_outputs
 from .cells import case
 from .dialects import Dialect, DialectName, dialect_named
 from .logic import NEVER
@@ -73,7 +73,7 @@ def to_sql(
         By default the class or the number. "prob" gives a column `prediction_<class>` for each class,
         "node" the node's id, and "vector" a class's number from 1.
     name
-        What to call the new column.
+        What to call the new column. Several outputs get one each, as `prediction_<output>`.
     unseen
         What a level that an rpart fit never saw does: it stops the statement, or it counts as missing.
         A chaid fit sends it to the largest child, as `predict` does.
@@ -96,7 +96,7 @@ def to_sql(
     'Adelie'
     >>> database.close()
     """
-    tree, sql = view(fit), dialect_named(dialect or "duckdb")
+    tree, sql = view_of_outputs(fit), dialect_named(dialect or "duckdb")
     if not isinstance(name, str) or not name:
         raise TypeError(f"name must be a column's name, not {name!r}.")
     outputs = _outputs(tree, type, name)
@@ -109,6 +109,12 @@ def to_sql(
 def _outputs(tree: Tree, type: str | None, name: str) -> dict[str, list[Any]]:
     """Each new column's value in each node."""
     type = match_arg("type", type or "response", ("response", "class", "vector", "prob", "node"))
+    if tree.outputs and type != "node":
+        parts = [_outputs(one, type, f"{name}_{one.terms.response.name}") for one in tree.outputs]
+        columns = {heading: values for part in parts for heading, values in part.items()}
+        if len(columns) < sum(map(len, parts)):
+            raise ValueError("Two of the outputs' classes would give columns of one name. Rename an output.")
+        return columns
     if type in ("class", "prob") and not tree.classes:
         raise ValueError(f"type={type!r} needs a tree that predicts classes.")
     nodes = tree.nodes

@@ -32,6 +32,8 @@ def why_unmeasured(tree: Tree, table: Table) -> str | None:
 def why_no_outcome_columns(tree: Tree, table: Table) -> str | None:
     if tree.fit.method == "user":
         return "the tree's method is user-written, so its outcome is not known"
+    if tree.statistic == "median":
+        return "the tree's method is absolute_error, so it does not predict the mean outcome"
     names = outcome_columns(tree)
     table = table.answering_to(names, tree.columns)
     if absent := [name for name in names if name not in table]:

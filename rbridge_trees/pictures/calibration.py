@@ -63,7 +63,7 @@ def plot_evaluation(
     chart = match_arg("kind", default if kind is None else kind, get_args(Chart))
     if chart == "survival":
         return _plot_survival(result, nodes, main, ax)
-    if result.calibration is None or result.deciles is None:
+    if result.calibration is None:
         raise ValueError(NEEDS_TRAINING)
     rate = printable(result.rate)
     if chart == "leaves":
@@ -73,6 +73,8 @@ def plot_evaluation(
     elif nodes is not None:
         raise ValueError(f"nodes chooses leaves, but the {chart} chart has none. Leave it out.")
     elif chart == "deciles":
+        if result.deciles is None:
+            raise ValueError("Deciles compare means, and a tree of method 'absolute_error' predicts medians.")
         ax = chart_axes(ax, "Decile, highest scores first", rate[:1].upper() + rate[1:], main or "Deciles")
         _plot_in_turn(ax, result.deciles, "decile", result)
     else:

@@ -16,7 +16,7 @@ from ..cart.model import rpart_fit
 from ..holders import Holder, described_fit
 from ..runtime.arguments import match_arg, number
 from ..tables.gains import Gains
-from ..tree import Fit, view
+from ..tree import Fit, view_of_outputs
 from .colours import colour
 from .content import lines_of, printable
 from .node_text import show_number
@@ -280,7 +280,7 @@ def plot_importance(
     >>> fit = rt.rpart("species ~ .", pd.read_csv("docs/examples/penguins.csv"))
     >>> ax = rt.plot_importance(fit, top=3)
     """
-    importance = view(described_fit(fit)).importance
+    importance = view_of_outputs(described_fit(fit)).importance
     names = list(importance)[: int(min(number("top", top, 1), len(importance)))]
     total = sum(importance.values()) or 1.0
     shares = [100 * importance[name] / total for name in names]

@@ -13,7 +13,7 @@ from ..holders import described_fit
 from ..rlang.text.formats import Text
 from ..runtime.arguments import match_arg
 from ..runtime.atomic import atomic_path
-from ..tree import Fit, view
+from ..tree import Fit, view_of_outputs
 from .colours import WHITE, text_colour
 from .content import NodeContent, printable, tree_content
 from .options import DotOptions, read_options
@@ -96,7 +96,7 @@ def tree_graphviz(
     >>> fit = rt.rpart("species ~ .", pd.read_csv("docs/examples/penguins.csv"))
     >>> path = rt.rpart_graphviz(fit).save("tree.gv")
     """
-    tree = view(described_fit(fit))
+    tree = view_of_outputs(described_fit(fit))
     direction = match_arg("rankdir", rankdir, tuple(_HEAD_PORTS))
     given = {"palette": palette, "label_len": label_len, "legend": legend, **options}
     chosen = read_options(given, nn=not tree.is_binary, yesno=2, fallen_leaves=False)

@@ -12,11 +12,11 @@ from ..holders import described_fit
 from ..rlang.formulas.terms import Variable
 from ..tables.rounding import percent, significant
 from ..tables.wording import describe
-from ..tree import Fit, Node, Tree, view
+from ..tree import Fit, Node, Tree, view_of_outputs
 from .colours import BLACK, WHITE
 from .content import lines_of, printable
 from .layout import Point, Scene, lay_out
-from .node_text import show_number
+from .node_text import output_lines, show_number
 from .options import DotOptions, read_options
 from .shapes import Box
 from .style import GREY, Font
@@ -66,7 +66,7 @@ def tree_plotly(
         import plotly.graph_objects as go
     except ImportError as error:
         raise ImportError('Interactive trees need plotly. From a clone: pip install ".[plotly]"') from error
-    tree = view(described_fit(fit))
+    tree = view_of_outputs(described_fit(fit))
     given = {"palette": palette, "label_len": label_len, "legend": legend, **options}
     chosen = read_options(given, nn=not tree.is_binary)
     scene = lay_out(tree, chosen)
@@ -157,6 +157,8 @@ def _hover(tree: Tree, node: Node, labels: Mapping[str, str]) -> str:
         lines.append(f"predicted {name(tree.terms.response)}: {node.label}")
         likeliest = sorted(zip(tree.classes, node.probabilities, strict=True), key=lambda pair: -pair[1])
         lines += (f"  {name}: {percent(chance)}" for name, chance in likeliest[:_MOST_HOVER_CLASSES])
+    elif tree.outputs:
+        lines += output_lines(tree, node, map(name, tree.terms.outputs), 4)
     else:
         lines.append("predicted: " + ", ".join(show_number(v, 4) for v in node.values or (node.prediction,)))
     if node.split:

@@ -23,6 +23,15 @@ def show_number(value: float, digits: int) -> str:
     return np.format_float_positional(value, digits, fractional=False, trim="-")
 
 
+def output_lines(tree: Tree, node: Node, names: Iterable[str], digits: int) -> list[str]:
+    """What a node predicts of each of several outputs."""
+    nodes = (one.nodes[node.position] for one in tree.outputs)
+    return [
+        f"{name}: {own.label or show_number(own.prediction, digits)}"
+        for name, own in zip(names, nodes, strict=True)
+    ]
+
+
 def significant_digits(options: Options, default: int) -> int:
     return default if options["digits"] is None else abs(options["digits"]) or 7
 
@@ -32,7 +41,8 @@ class NodeText:
 
     def __init__(self, tree: Tree, options: Options) -> None:
         self._tree = tree
-        self._response = options["variable_labels"].get(tree.terms.response.name, tree.terms.response.name)
+        names = [output.name for output in tree.terms.outputs or [tree.terms.response]]
+        self._names = [options["variable_labels"].get(name, name) for name in names]
         self._digits = significant_digits(options, 3)
         self._decimals = significant_digits(options, 2)
         self._classes = shortened(tree.classes, options["varlen"])
@@ -64,11 +74,17 @@ class NodeText:
         return parts
 
     def _fitted(self, node: Node) -> tuple[str, str]:
-        response = self._response
+        tree, response = self._tree, ", ".join(self._names)
+        if tree.outputs:
+            kind = "predicted" if tree.outputs[0].classes else tree.statistic
+            return "\n".join(output_lines(tree, node, self._names, self._digits)), f"{kind} {response}"
         if node.class_index is not None:
             return self._classes[node.class_index], f"predicted {response}"
         text = ", ".join(show_number(value, self._digits) for value in node.values or (node.prediction,))
-        return text, "event rate" if self._has_events else f"{'fitted' if node.values else 'mean'} {response}"
+        return (
+            text,
+            "event rate" if self._has_events else f"{'fitted' if node.values else tree.statistic} {response}",
+        )
 
     def _number_detail(self, node: Node) -> tuple[str, str]:
         rows = show_number(node.count, self._digits)

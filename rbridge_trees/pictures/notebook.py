@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..holders import described_fit
-from ..tree import Fit, view
+from ..tree import Fit, view_of_outputs
 from .style import to_svg
 from .tree_plot import plot_tree
 
@@ -27,7 +27,7 @@ def mime_bundle(fit: Fit) -> dict[str, str]:
     >>> list(mime_bundle(fit))
     ['image/svg+xml', 'text/plain']
     """
-    tree = view(described_fit(fit))
+    tree = view_of_outputs(described_fit(fit))
     lines = str(tree.fit).split("\n")
     if len(lines) > _MOST_LINES:
         lines[_MOST_LINES:] = [f"... and {len(lines) - _MOST_LINES:,} more lines, which print() shows."]

@@ -12,6 +12,7 @@ from typing import Any, TypeVar, get_args
 import numpy as np
 
 from ..cart.fit import RpartFit
+from ..cart.outputs import each_output
 from ..cart.records import NO_CHILD
 from ..chaidr.fit import ChaidFit
 from ..chaidr.records import SNIPPED, TERMINAL_REASONS, Node, Predictor, Split
@@ -23,7 +24,8 @@ from .errors import Damaged, expect, require
 Fit = RpartFit | ChaidFit
 Control = TypeVar("Control")
 
-_METHODS = ("anova", "class", "poisson", "exp", "user")
+_OF_NUMBERS = ("anova", "absolute_error")
+_METHODS = (*_OF_NUMBERS, "class", "poisson", "exp", "user")
 _FAULTS = ("asymmetric loss", "unrouted rows")
 _ROUNDING = 1e-6
 _LARGEST_SD = math.sqrt(sys.float_info.max)  # Whose square is still finite.
@@ -59,7 +61,7 @@ def _as_damage(problem: str) -> Iterator[None]:
 def _check_terms(terms: Terms) -> None:
     names = {variable.name for variable in terms.predictors}
     require(0 < len(names) == len(terms.predictors), "its predictors are missing, or share a name")
-    for variable in (terms.response, *terms.predictors):
+    for variable in (terms.response, *terms.outputs, *terms.predictors):
         _check_variable(variable)
     with _as_damage("it has a term that is not valid"):
         for source in (*(variable.source for variable in terms.predictors), *terms.offsets):
@@ -110,7 +112,18 @@ def _check_values(fit: RpartFit) -> None:
     nodes, values, _, _ = fit.structure
     width = values.shape[1]
     require(len(values) == len(nodes) and width > 0, "a node lacks its fitted value")
-    if fit.method == "class":
+    if outputs := fit.terms.outputs:
+        sizes = [len(output.levels) for output in outputs]
+        suits = all(sizes) if fit.method == "class" else fit.method in _OF_NUMBERS and not any(sizes)
+        require(suits and not fit.terms.response.has_levels, "its outputs do not suit its method")
+        require(
+            len({output.name for output in outputs}) == len(sizes) > 1,
+            "its outputs are too few, or share a name",
+        )
+        require(width == 2 * len(sizes) + sum(sizes), "its fitted values do not suit its outputs")
+        for one in each_output(fit):
+            _check_values(one)
+    elif fit.method == "class":
         require(width % 2 == 0, "its classes are miscounted")
         classes = fit.class_values
         size = classes.weights.shape[1]  # R leaves out unused last classes.
@@ -125,7 +138,7 @@ def _check_values(fit: RpartFit) -> None:
             "its parms do not suit its classes",
         )
     elif fit.method != "user":
-        require(width == (1 if fit.method == "anova" else 2), "its fitted values do not suit its method")
+        require(width == (1 if fit.method in _OF_NUMBERS else 2), "its fitted values do not suit its method")
         require(not fit.terms.response.has_levels, "its response does not suit its method")
 
 
@@ -154,6 +167,7 @@ def _check_rows(fit: RpartFit) -> None:
 
 def _check_chaid(fit: ChaidFit) -> None:
     response, size = fit.response, len(fit.response.levels or ())
+    require(not fit.terms.outputs, "a chaid fit has one output")
     require(fit.method in ("chaid", "exhaustive"), f"its method {fit.method[:40]!r} is unknown")
     require(response.type in ("factor", "ordinal", "numeric"), "its response is of an unknown type")
     is_described = (response.levels or ()) == fit.terms.response.levels and bool(size) == (

@@ -18,9 +18,7 @@ def rate_intervals(
 
     Case weights count as Kish's effective number of rows, so their scale changes nothing.
     """
-    if not 0 < number("conf_level", conf_level) < 1:
-        raise ValueError(f"conf_level must lie between 0 and 1, as 0.95 does, not be {conf_level!r}.")
-    tail = (1 - conf_level) / 2
+    tail = _tail(conf_level)
 
     def total(values: Floats) -> Floats:
         return np.bincount(groups, cases.weights * values, size).astype(float)
@@ -44,3 +42,23 @@ def rate_intervals(
         freedom = np.where(np.bincount(groups, cases.counts, size) > 1, n - 1, np.nan)
         margins = special.stdtrit(freedom, 1 - tail) * np.sqrt(variances / freedom)
         return means - margins, means + margins
+
+
+def group_medians(cases: Cases, groups: NDArray[np.integer], size: int, conf_level: float) -> Floats:
+    """Three rows: each group's median outcome, and the limits of the sign test. Weights count as above."""
+    figures, tail = np.full((3, size), np.nan), _tail(conf_level)
+    order = np.lexsort((cases.response, groups))
+    for rows in np.split(order, np.flatnonzero(np.diff(groups[order])) + 1):
+        values, weights = cases.response[rows], cases.weights[rows]
+        n = round(weights.sum() ** 2 / (weights**2 / cases.counts[rows]).sum())
+        beyond = np.floor(special.bdtrik(tail, n, 0.5)) if 0.5**n <= tail else np.nan  # Rows past each limit.
+        levels = np.array([0.5 - 1e-12, 0.5 + 1e-12, (beyond + 0.5) / n, 1 - (beyond + 0.5) / n])
+        low, high, *limits = np.append(values, np.nan)[weights.cumsum().searchsorted(levels * weights.sum())]
+        figures[:, groups[rows[0]]] = (low + high) / 2, *limits
+    return figures
+
+
+def _tail(conf_level: float) -> float:
+    if not 0 < number("conf_level", conf_level) < 1:
+        raise ValueError(f"conf_level must lie between 0 and 1, as 0.95 does, not be {conf_level!r}.")
+    return (1 - conf_level) / 2

@@ -77,6 +77,11 @@ def require_outcomes(tree: Tree) -> None:
 
 
 def training_totals(tree: Tree) -> Totals:
+    if tree.statistic == "median":
+        raise ValueError(
+            "A tree of method 'absolute_error' records medians, and this needs its training rows' means. "
+            "Use evaluate(), or gains() with data."
+        )
     reached = np.array([(node.weight, *_outcome_totals(node)) for node in tree.nodes])
     if predicts_rates(tree):
         reached = np.column_stack([reached, _training_exposures(tree)])

@@ -14,7 +14,7 @@ from ..export.routes import Routes, Unseen
 from ..export.sql_conditions import PlainSql, Sql
 from ..holders import described_fit
 from ..runtime.arguments import match_arg
-from ..tree import Fit, Node, Tree, view
+from ..tree import Fit, Node, Tree, view_of_outputs
 from .display import UncutFrame
 from .wording import PathWriter, describe_path, describe_path_as_chaidr
 
@@ -57,7 +57,7 @@ def rules(
     >>> rt.rules(fit, 3, format="r")["rule"][0]
     '!is.na(flipper_len) & flipper_len >= 206.5'
     """
-    return _rules(view(described_fit(fit)), nodes, format, dialect, unseen, describe_path)
+    return _rules(view_of_outputs(described_fit(fit)), nodes, format, dialect, unseen, describe_path)
 
 
 def chaid_rules(
@@ -86,7 +86,9 @@ def chaid_rules(
     >>> rt.chaid_rules(fit)["rule"].tolist()
     ['island in {Biscoe}', 'island in {Dream}', 'island in {Torgersen}']
     """
-    return _rules(view(described_fit(fit)), nodes, format, dialect, "error", describe_path_as_chaidr)
+    return _rules(
+        view_of_outputs(described_fit(fit)), nodes, format, dialect, "error", describe_path_as_chaidr
+    )
 
 
 def _rules(

@@ -10,7 +10,7 @@ import pandas as pd
 from ..chaidr.fit import ChaidFit
 from ..holders import Holder, described_fit
 from ..rlang.arithmetic.sums import extended_row_sums, extended_sum
-from ..tree import Fit, Node, Tree, view
+from ..tree import Fit, Node, Tree, view_of_outputs
 from .display import UncutFrame, rounded
 from .wording import PathWriter, describe_path, describe_path_as_chaidr
 
@@ -40,7 +40,7 @@ def segment_table(fit: Fit, target: Any = None) -> pd.DataFrame:
     1     2  213.0   88.0   flipper_len < 206.5
     2     3  129.0  119.8  flipper_len >= 206.5
     """
-    return _segments(view(described_fit(fit)), target, describe_path)
+    return _segments(view_of_outputs(described_fit(fit)), target, describe_path)
 
 
 def chaid_table(fit: Fit, target: Any = None) -> pd.DataFrame:
@@ -66,14 +66,14 @@ def chaid_table(fit: Fit, target: Any = None) -> pd.DataFrame:
     2     3         0.0000      island in {Dream}
     3     4         0.0000  island in {Torgersen}
     """
-    return _segments(view(described_fit(fit)), target, describe_path_as_chaidr)
+    return _segments(view_of_outputs(described_fit(fit)), target, describe_path_as_chaidr)
 
 
 def _segments(tree: Tree, target: Any, describe: PathWriter) -> pd.DataFrame:
     root = tree.nodes[0]
     nodes = [root, *(leaf for leaf in tree.leaves if leaf is not root)]
     with np.errstate(divide="ignore", invalid="ignore"):
-        outcome = _class_columns(tree, nodes, target) if tree.classes else _number_columns(nodes)
+        outcome = _outcome_columns(tree, nodes, target)
     return UncutFrame(
         {
             "node": [node.id for node in nodes],
@@ -84,6 +84,20 @@ def _segments(tree: Tree, target: Any, describe: PathWriter) -> pd.DataFrame:
             "rule": [describe(tree, node) or "(root)" for node in nodes],
         }
     )
+
+
+def _outcome_columns(tree: Tree, nodes: list[Node], target: Any) -> dict[str, Any]:
+    if not tree.outputs:
+        return _class_columns(tree, nodes, target) if tree.classes else _number_columns(tree, nodes)
+    if target is not None:
+        raise ValueError(
+            "target names a class of one output, and the tree has several outputs. Give fit.output(name)."
+        )
+    return {
+        f"{one.terms.response.name}.{name}": column
+        for one in tree.outputs
+        for name, column in _outcome_columns(one, [one.nodes[node.position] for node in nodes], None).items()
+    }
 
 
 def _class_columns(tree: Tree, nodes: list[Node], target: Any) -> dict[str, Any]:
@@ -97,9 +111,9 @@ def _class_columns(tree: Tree, nodes: list[Node], target: Any) -> dict[str, Any]
     return columns
 
 
-def _number_columns(nodes: list[Node]) -> dict[str, Any]:
+def _number_columns(tree: Tree, nodes: list[Node]) -> dict[str, Any]:
     values = np.array([node.prediction for node in nodes])
-    columns: dict[str, Any] = {"value": values}
+    columns: dict[str, Any] = {"median" if tree.statistic == "median" else "value": values}
     if nodes[0].spread is not None:
         columns = {"mean": values, "sd": [node.spread for node in nodes]}
     elif nodes[0].events is not None:
@@ -130,7 +144,7 @@ def chaid_importance(fit: ChaidFit | Holder) -> pd.DataFrame:
     0  species         1            74.2
     1      sex         2            25.8
     """
-    tree = view(described_fit(fit))
+    tree = view_of_outputs(described_fit(fit))
     if tree.engine != "chaid":
         raise TypeError("chaid_importance needs a chaid fit. An rpart fit has fit.variable_importance.")
     importance = tree.importance

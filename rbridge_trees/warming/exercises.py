@@ -87,6 +87,14 @@ def _sparse(response: str) -> None:
     grow(prepare(replace(frame, predictors=columns)), None, rt.rpart_control(xval=0, maxdepth=1))
 
 
+def _outputs(method: str) -> None:
+    table = _table(_FEW_ROWS)
+    for options in ({}, {"max_leaf_nodes": 3}):
+        rt.rpart(
+            f"cbind(number, count) ~ {_ALL}", table, method=method, control={"xval": 2, **options}, seed=0
+        )
+
+
 def _user_method() -> None:
     def split(y: Any, wt: Any, x: Any, parms: Any, continuous: bool) -> dict[str, Any]:
         direction = np.ones(len(y) - 1) if continuous else np.unique(x)
@@ -132,6 +140,8 @@ EXERCISES: dict[str, Callable[[], None]] = {
     "anova": partial(_rpart, "number", "count"),
     "two classes": partial(_rpart, "two"),
     "poisson": partial(_rpart, "cbind(weight, count)", "Surv(weight, event)"),
+    "several outputs": partial(_outputs, "anova"),
+    "medians": partial(_outputs, "absolute_error"),
     "user": _user_method,
     "chaid": partial(_chaid, "three", "ordered"),
     "chaid of numbers": partial(_chaid, "number"),

@@ -25,6 +25,7 @@ ESTIMATORS = [RpartClassifier(), RpartRegressor(), ChaidClassifier(), ChaidRegre
 VARIANTS = [
     RpartClassifier(prune="1se", xval=3),
     RpartRegressor(prune="min", xval=3),
+    RpartRegressor(criterion="absolute_error"),
     ChaidClassifier(**SMALL_NODES),
     ChaidRegressor(method="exhaustive", **SMALL_NODES),
 ]

@@ -11,16 +11,24 @@ from ...rlang.arithmetic import libm
 from ...rlang.columns.factors import as_factor
 from ...rlang.columns.vectors import Vector
 from ...rlang.formulas.model_frame import ModelFrame
-from ...rlang.formulas.terms import Terms
+from ...rlang.formulas.terms import Terms, Variable
 from ...runtime.arguments import match_arg
+from .absolute import AbsoluteResponse
 from .anova import AnovaResponse
 from .classes import ClassResponse
 from .interface import Floats, Response
 from .poisson import PoissonResponse
+from .several import SeveralResponse
 from .survival import rescaled_time
 from .user import UserResponse
 
-METHODS = ("anova", "poisson", "class", "exp")
+METHODS = ("anova", "poisson", "class", "exp", "absolute_error")
+_FOR_OUTPUTS = ("anova", "class", "absolute_error")
+
+
+def takes_outputs(method: Any) -> bool:
+    """Whether the method reads the columns of cbind() as several outputs."""
+    return isinstance(method, str) and _method_named(method) in _FOR_OUTPUTS
 
 
 def choose_response(
@@ -37,11 +45,13 @@ def choose_response(
         response = UserResponse.start(method, y, frame.offset, parms, weights)
         described = replace(terms.response, kind="numeric", levels=response.method.ylevels, labels=())
         return response, replace(terms, response=described)
-    method = _default_method(frame) if method is None else match_arg("method", method, METHODS)
-    if len(columns) > (1 if method in ("anova", "class") else 2):
+    method = _default_method(frame) if method is None else _method_named(method)
+    if terms.outputs:
+        return _several_outputs(frame, method, parms, weights)
+    if len(columns) > (1 if method in _FOR_OUTPUTS else 2):
         raise ValueError(
-            f"The response {name} has {len(columns)} columns, too many for method {method!r}. "
-            "For several responses at once, write a method: see the manual's page on user-written methods."
+            f"The response {name} has {len(columns)} columns, too many for method {method!r} here. "
+            "For several outputs, give rpart() a cbind() and the method 'anova', 'class' or 'absolute_error'."
         )
     if method == "class":
         if frame.offset is not None:
@@ -55,8 +65,11 @@ def choose_response(
         )
 
     *time, y = (_numbers(column, name) for column in columns)
-    if method == "anova":
-        return AnovaResponse(y if frame.offset is None else y - frame.offset, weights), terms
+    if method in ("anova", "absolute_error"):
+        y = y if frame.offset is None else y - frame.offset
+        return AnovaResponse(y, weights) if method == "anova" else AbsoluteResponse(
+            y[:, None], weights
+        ), terms
     exposure = time[0] if time else np.ones(len(y))
     if not (exposure > 0).all():
         raise ValueError(f"The times in {name} must be above 0; the least is {exposure.min():g}.")
@@ -71,6 +84,38 @@ def choose_response(
     if frame.offset is not None:
         exposure = exposure * libm.apply("exp", frame.offset)
     return PoissonResponse(method, exposure, y, weights, parms), terms
+
+
+def outputs_response(method: str, terms: Terms, y: Floats, weights: Floats | None, parms: Any) -> Response:
+    """For a method that R lacks. `y` has a column for each output, in which a class is its number."""
+    if method == "absolute_error":
+        return AbsoluteResponse(y, weights)
+    return SeveralResponse(
+        y, [len(output.levels) for output in terms.outputs if output.levels], weights, parms
+    )
+
+
+def _several_outputs(
+    frame: ModelFrame, method: str, parms: Any, weights: Floats | None
+) -> tuple[Response, Terms]:
+    if frame.offset is not None:
+        raise ValueError("A tree with several outputs cannot have an offset. Remove it from the formula.")
+    outputs, columns = [], []
+    for output, column in zip(frame.terms.outputs, frame.response, strict=True):
+        if not column.has_levels:
+            _numbers(column, output.name)
+        elif method != "class":
+            raise TypeError(f"The output {output.name} holds classes, which need method='class'.")
+        column = as_factor(column) if method == "class" else column
+        outputs.append(replace(output, kind=column.kind, levels=column.levels, labels=column.labels))
+        columns.append(column.values + float(column.has_levels))
+    response = Variable(frame.terms.response.name, frame.terms.response.source, "numeric")
+    terms = replace(frame.terms, response=response, outputs=tuple(outputs))
+    return outputs_response(method, terms, np.column_stack(columns), weights, parms), terms
+
+
+def _method_named(method: str) -> str:
+    return match_arg("method", "anova" if method == "a" else method, METHODS)  # In R, "a" is enough.
 
 
 def _default_method(frame: ModelFrame) -> str:

@@ -72,11 +72,8 @@ class ClassResponse(Response):
         else:
             prior = self._class_weights / (total if weights is None else extended_sum(self._class_weights))
         loss = checked_loss(given["loss"], levels, k) if "loss" in given else 1 - np.eye(k)
-        split = given.get("split", 1)
-        split = (
-            split if split in (1, 2) else 1 + _CRITERIA.index(match_arg("parms['split']", split, _CRITERIA))
-        )
-        self.parms = {"prior": prior, "loss": loss, "split": int(split)}
+        split = split_number(given.get("split", 1))
+        self.parms = {"prior": prior, "loss": loss, "split": split}
 
         expected_loss = loss * prior[:, None]
         occurs, share = plain_weights > 0, plain_weights / total
@@ -133,6 +130,16 @@ class ClassResponse(Response):
 
     def held_out_values(self, values: Floats) -> Floats:
         return values[:, : self.n_values]
+
+
+def split_number(given: Any) -> int:
+    """R's `parms$split`: 1 for the Gini index, and 2 for information."""
+    if given in (1, 2):
+        return int(given)
+    return 1 + _CRITERIA.index(match_arg("parms['split']", given, _CRITERIA))
+
+
+implements(op.move_row, Classes)(op.move_amount)
 
 
 @implements(op.evaluate_node, Classes)

@@ -3,13 +3,15 @@
 A method has two halves. Its `Response` is the Python half: checked data and parameters. Its kernel form
 is a NamedTuple with a `cases` field, for which the operations below are implemented and compiled in.
 
-Built-in methods share one search. Each row adds an *amount* to one *channel* and a *mass* to its side
+R's methods share one search. Each row adds an *amount* to one *channel* and a *mass* to its side
 of the split, and the method scores those totals:
 
     method    channel   amount          mass
     anova     one       (y - mean) w    w
     class     its class w               altered prior * w
     poisson   one       events w        time w
+
+With several outputs, a row adds an amount for each. Absolute error has a search of its own.
 """
 
 from __future__ import annotations
@@ -88,6 +90,7 @@ class Response(ABC):
 
     name: str  # R's name for the method.
     parms: dict[str, Any] | None = None  # As R reports them, with the defaults filled in.
+    n_outputs = 1
     n_channels = 1
     n_values = 1  # How many numbers `evaluate_node` writes for a node.
     searches_subsets = False  # Whether a factor's levels have no order that is known to hold the best split.
@@ -149,6 +152,10 @@ class Response(ABC):
     def corrected_form(self, cases: Cases) -> Any | None:
         """A kernel form whose held-out errors are right, if R's are not."""
         return None
+
+    def scoring_form(self, method: Any, values: Floats) -> tuple[Any, Floats]:
+        """The kernel form and the nodes' values that `errors` needs, for a fold's tree with these values."""
+        return method, values
 
     def raise_failure(self) -> None:
         """Raise any error that Python code met while a kernel was calling it."""
@@ -246,9 +253,14 @@ def row_terms(method: Any, position: Any, centre: float) -> tuple[int, float, fl
     raise NotImplementedError
 
 
-@small_step
+@operation
 def move_row(method: Any, position: Any, centre: float, moved: float, rest: float) -> tuple[float, float]:
     """Move a row across the tally, and return the two groups' new masses."""
+    raise NotImplementedError
+
+
+def move_amount(method: Any, position: Any, centre: float, moved: float, rest: float) -> tuple[float, float]:
+    """`move_row`, for a method whose rows have one amount each."""
     channel, amount, mass = row_terms(method, position, centre)
     method.cases.tally[channel, MOVED] += amount
     method.cases.tally[channel, REST] -= amount

@@ -10,6 +10,8 @@ from .anova import Anova
 from .interface import ABS_DEVIATION, AMOUNTS, MASS, MOVED, REST, FactorColumn, Floats, NodeScale, Positions
 from .poisson import Poisson
 
+implements(op.move_row, Anova, Poisson)(op.move_amount)
+
 
 @implements(op.channels, Anova, Poisson)
 def _channels(method: Any) -> int:

@@ -8,10 +8,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...runtime.compiling import small_step, step
+from ...runtime.compiling import implements, operation, small_step, step
 from ..columns import column_of
 from ..methods import interface as op
+from ..methods.absolute import Absolute
+from ..methods.anova import Anova
+from ..methods.classes import Classes
 from ..methods.interface import AMOUNTS, COUNT, MASS, MOVED, REST, FactorColumn, Floats, SortedColumn
+from ..methods.poisson import Poisson
+from ..methods.several import Several
 from ..predictors import Predictors
 from ..records import ABSENT, LEFT, RIGHT
 from ..search.bounds import RoundingBound
@@ -36,8 +41,21 @@ class CandidateSpace(NamedTuple):
     axes: Floats  # Two rows, with a number for each class: the principal component, and its next estimate.
 
 
-@step
+@operation
 def offer_candidates(
+    method: Any, predictors: Any, work: Any, room: Any, tree: Any, job: Any, count: int
+) -> int:
+    """Rank them among the `count` splits that the current node has, and return the new count."""
+    raise NotImplementedError
+
+
+@implements(offer_candidates, Absolute)
+def _offer_none(method: Any, predictors: Any, work: Any, room: Any, tree: Any, job: Any, count: int) -> int:
+    return count
+
+
+@implements(offer_candidates, Anova, Classes, Poisson, Several, inline=False)
+def _offer_from_totals(
     method: Any,
     predictors: Predictors,
     work: Workspace,
@@ -46,7 +64,6 @@ def offer_candidates(
     job: Any,
     count: int,
 ) -> int:
-    """Rank them among the `count` splits that the current node has, and return the new count."""
     limits, node, waiting = method.cases.limits, tree.nodes[job.current], job.n_splits + job.maxcompete + 1
     state, candidate, unit = limits.state[0], tree.splits[waiting], op.gain_per_improvement(method, node.dev)
     whole, tally = open_search(method, data_order(predictors, node), _no_bound()), method.cases.tally

@@ -15,11 +15,13 @@ from ..problem import Problem
 from ..search.levels import MAX_SUBSET_LEVELS
 from .drawing import LARGEST_DRAW, generator_states
 
+_MOST_LEVELS_OF_OUTPUTS = 16  # Whose every subset a tree with several outputs tries.
+
 
 def fitted_options(control: RpartControl, problem: Problem) -> RpartControl:
     """The control with constraints and factors by name, and without any option that has nothing to do."""
     ordered = _ordered_factors(control, problem)
-    if not control.options:
+    if not (control.options or ordered):
         return control
     control = replace(
         control,
@@ -29,6 +31,10 @@ def fitted_options(control: RpartControl, problem: Problem) -> RpartControl:
     )
     if problem.response.name == "user":
         refuse_options(control.options, "A user-written method")
+    if control.monotonic_cst and problem.terms.outputs:
+        raise ValueError("monotonic_cst needs one output, and the tree has several outputs.")
+    if control.splitter == "random" and problem.response.name == "absolute_error":
+        raise ValueError("splitter='random' does not go with method='absolute_error'. Leave one of them out.")
     return control
 
 
@@ -44,12 +50,15 @@ def random_states(control: RpartControl, seed: Seed, n_folds: int) -> list[int]:
 def _ordered_factors(control: RpartControl, problem: Problem) -> tuple[str, ...]:
     variables, asked = problem.terms.predictors, control.order_levels
     levels = subset_levels(variables, problem.columns, problem.response)
-    crowded = [name for name, count in levels.items() if count > MAX_SUBSET_LEVELS]
+    most = _MOST_LEVELS_OF_OUTPUTS if problem.terms.outputs else MAX_SUBSET_LEVELS
+    crowded = [name for name, count in levels.items() if count > most]
     if asked is True:
         return tuple(crowded)
     for name in asked or ():
         if _predictor("order_levels", name, variables).kind not in ("factor", "character"):
             raise ValueError(f"order_levels names {name!r}, which is not an unordered factor.")
+    if problem.terms.outputs:  # No answer of R's is at stake, so nobody need ask.
+        asked = (*(asked or ()), *crowded)
     for name in crowded:
         if name not in (asked or ()):
             raise ValueError(
@@ -73,7 +82,7 @@ def _named_signs(control: RpartControl, problem: Problem) -> tuple[tuple[str, in
     for name in given:
         _predictor("monotonic_cst", name, variables)
     constrained = [variable for variable in variables if given.get(variable.name)]
-    if constrained and response.name == "class" and response.n_channels != 2:
+    if constrained and response.name == "class" and response.n_outputs == 1 and response.n_channels != 2:
         raise ValueError(f"monotonic_cst needs two classes; the response has {response.n_channels} levels.")
     for variable in constrained:
         if variable.has_levels and variable.kind != "ordered":

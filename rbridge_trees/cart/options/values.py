@@ -1,6 +1,7 @@
 """The number that a monotonic constraint orders, and the weight that a leaf needs, for each method.
 
-That number is a mean, a rate, or the second class's probability.
+That number is a mean, a median, a rate, or the second class's probability.
+Several outputs take no constraint. They borrow anova's steps, only so that the kernel compiles.
 """
 
 from __future__ import annotations
@@ -10,10 +11,12 @@ from typing import Any
 
 from ...runtime.compiling import implements, operation, small_step
 from ..methods import interface as op
+from ..methods.absolute import Absolute
 from ..methods.anova import Anova
 from ..methods.classes import Classes
 from ..methods.interface import Floats
 from ..methods.poisson import EVENTS, TIME, Poisson
+from ..methods.several import Several
 
 
 @operation
@@ -46,9 +49,14 @@ def node_weight(method: Any, values: Floats, node: Any) -> float:
     raise NotImplementedError
 
 
-@implements(group_value, Anova)
+@implements(group_value, Anova, Several)
 def _group_mean(method: Anova, group: int, centre: float, mass: float) -> float:
     return centre + method.cases.tally[0, group] / mass
+
+
+@implements(group_value, Absolute)
+def _group_median(method: Absolute, group: int, centre: float, mass: float) -> float:
+    return method.cases.tally[0, group]
 
 
 @implements(group_value, Poisson)
@@ -61,7 +69,7 @@ def _group_probability(method: Classes, group: int, centre: float, mass: float) 
     return _probability(method, method.cases.tally[0, group], method.cases.tally[1, group])
 
 
-@implements(node_value, Anova, Poisson)
+@implements(node_value, Anova, Poisson, Absolute, Several)
 def _first_value(method: Any, values: Floats) -> float:
     return values[0]
 
@@ -78,11 +86,20 @@ def _probability(method: Classes, first: float, second: float) -> float:
     return second / (first + second)
 
 
-@implements(impose_value, Anova)
+@implements(impose_value, Anova, Several)
 def _impose_mean(method: Anova, values: Floats, node: Any, value: float) -> None:
     if node.wt > 0:
         node.dev += node.wt * (value - values[0]) * (value - values[0])
     values[0] = value
+
+
+@implements(impose_value, Absolute)
+def _impose_median(method: Absolute, values: Floats, node: Any, value: float) -> None:
+    values[0], node.dev = value, 0.0
+    for position in range(node.start, node.start + node.n):
+        node.dev += abs(method.outputs[method.cases.y[position], 0] - value) * op.weight_at(
+            method.cases, position
+        )
 
 
 @implements(impose_value, Poisson)
@@ -103,7 +120,7 @@ def _impose_probability(method: Classes, values: Floats, node: Any, value: float
     node.dev = values[1 + other] * method.loss[other, predicted] * method.risk_weight[other]
 
 
-@implements(group_weight, Anova, Poisson)
+@implements(group_weight, Anova, Poisson, Absolute, Several)
 def _mass(method: Any, group: int, mass: float) -> float:
     return mass
 
@@ -116,7 +133,7 @@ def _weight_of_classes(method: Classes, group: int, mass: float) -> float:
     return weight
 
 
-@implements(node_weight, Anova, Classes)
+@implements(node_weight, Anova, Classes, Absolute, Several)
 def _weight(method: Any, values: Floats, node: Any) -> float:
     return node.wt
 

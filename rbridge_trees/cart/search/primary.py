@@ -7,20 +7,25 @@ from typing import Any
 from ...runtime.compiling import implements, slicing_step, small_step
 from ..columns import column_of
 from ..methods import interface as op
+from ..methods.absolute import Absolute
 from ..methods.anova import Anova
 from ..methods.classes import Classes
 from ..methods.interface import Cases, FactorColumn, Positions, SortedColumn
 from ..methods.poisson import Poisson
+from ..methods.several import Several
 from ..predictors import Predictors
 from ..workspace import GrowingTree, Workspace, data_order, list_of, rows_of
+from .absolute import best_median_cut, best_median_levels
 from .bounds import rounding_bound
 from .cuts import best_cut
 from .levels import best_levels
 from .limits import takes_part
 from .ranking import offer_split
 
-implements(op.cut_gain, Anova, Classes, Poisson)(best_cut)
-implements(op.levels_gain, Anova, Classes, Poisson, inline=False)(best_levels)
+implements(op.cut_gain, Anova, Classes, Poisson, Several)(best_cut)
+implements(op.levels_gain, Anova, Classes, Poisson, Several, inline=False)(best_levels)
+implements(op.cut_gain, Absolute)(best_median_cut)
+implements(op.levels_gain, Absolute, inline=False)(best_median_levels)
 
 
 @small_step

@@ -19,6 +19,7 @@ _TITLES = {
     "class": "Classification tree:",
     "poisson": "Rates regression tree:",
     "exp": "Survival regression tree:",
+    "absolute_error": "Median regression tree:",
 }
 
 

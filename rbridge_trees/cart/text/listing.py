@@ -87,5 +87,7 @@ def format_tree(
         strict=True,
     )
     legend = "loss, yval, (yprob)" if fit.method == "class" else "deviance, yval"
+    if outputs := fit.terms.outputs:
+        legend = f"{legend.partition(',')[0]}, ({', '.join(output.name for output in outputs)})"
     heading = f"{row_count(fit)}\n\nnode), split, n, {legend}\n      * denotes terminal node\n\n"
     return heading + "\n".join(map(" ".join, rows))

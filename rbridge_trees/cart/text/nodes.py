@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from ...rlang.text.formats import format_g, format_numbers, justify
 from ..model import RpartModel
+from ..outputs import each_output
 from ..records import ClassValues
 from .common import format_rounded
 
@@ -21,6 +22,14 @@ def brief_values(fit: RpartModel, digits: int, nsmall: int) -> list[str]:
     values = fit.structure.values
     if own := getattr(fit.user_method, "print", None):
         return _one_per_node("print", own(*_user_values(fit, values), digits), len(values))
+    if fit.terms.outputs:
+        columns = (
+            _class_names(one, one.class_values)
+            if fit.method == "class"
+            else brief_values(one, digits, nsmall)
+            for one in each_output(fit)
+        )
+        return [f"({', '.join(row)})" for row in zip(*columns, strict=True)]
     if fit.method != "class":
         return format_rounded(values[:, 0].tolist(), digits)
     classes, probabilities = _class_names(fit, fit.class_values), fit.class_values.probabilities
@@ -38,6 +47,12 @@ def full_values(fit: RpartModel, positions: NDArray[np.intp], digits: int) -> li
     if own := getattr(fit.user_method, "summary", None):
         yval, ylevel = _user_values(fit, values)
         return _one_per_node("summary", own(yval, nodes["dev"], nodes["wt"], ylevel, digits), len(values))
+    if fit.terms.outputs:
+        columns = (
+            [f"  {one.terms.response.name}:{text}" for text in full_values(one, positions, digits)]
+            for one in each_output(fit)
+        )
+        return ["\n".join(row) for row in zip(*columns, strict=True)]
     if fit.method == "class":
         return _class_summaries(fit, nodes, values, digits)
     means = _short(values[:, 0], digits)
@@ -45,6 +60,8 @@ def full_values(fit: RpartModel, positions: NDArray[np.intp], digits: int) -> li
         errors = _short(nodes["dev"] / nodes["wt"], digits)
     if fit.method == "anova":
         return [f"  mean={mean}, MSE={error}" for mean, error in zip(means, errors, strict=True)]
+    if fit.method == "absolute_error":
+        return [f"  median={median}, MAE={error}" for median, error in zip(means, errors, strict=True)]
     if fit.method == "user":
         return [f"  yval={mean}, mean deviance={error}" for mean, error in zip(means, errors, strict=True)]
     return [

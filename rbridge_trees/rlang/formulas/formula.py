@@ -60,7 +60,7 @@ def expand_formula(source: str, columns: tuple[str, ...], interactions: bool = F
         raise formula_error(str(error), source, left.at) from None
     for part in parts:
         check_term(part, source)
-    response, on_the_left = _term(left), set(columns_in(left))
+    response, on_the_left = term_of(left), set(columns_in(left))
     expander = _Expander(source, [column for column in columns if column not in on_the_left], interactions)
     chosen = expander.expand(right)
     repeats_response = chosen.pop(frozenset([response.source]), False)
@@ -104,7 +104,7 @@ def response_parts(response: Expression) -> tuple[str, tuple[Expression, ...]]:
     return "surv", (named["time"], named.get("event", named.get("time2", Constant(True))))
 
 
-def _term(expression: Expression) -> Term:
+def term_of(expression: Expression) -> Term:
     name = expression.name if isinstance(expression, Name) else deparse(expression)
     return Term(expression, name, deparse(expression, exact=True))
 
@@ -122,7 +122,7 @@ class _Expander:
     def dot(self) -> Products:
         if "" in self.dot_columns:
             raise ValueError("The data has a column with no name, perhaps row names. Drop it or name it.")
-        terms = {term.source: term for term in (_term(Name(column)) for column in self.dot_columns)}
+        terms = {term.source: term for term in (term_of(Name(column)) for column in self.dot_columns)}
         self.mentioned.update(terms)
         return {frozenset([key]): True for key in terms}
 
@@ -157,14 +157,14 @@ class _Expander:
             return self.interaction(node)
         if node.bare_function == "offset" and len(node.arguments) == 1:
             check_term(node.arguments[0], self.source)
-            term = _term(node.arguments[0])
+            term = term_of(node.arguments[0])
             self.offsets[term.source] = term
             return {}
         return self.variable(node)
 
     def variable(self, node: Expression) -> Products:
         check_term(node, self.source)
-        term = _term(node)
+        term = term_of(node)
         if isinstance(node, Call):  # rpart shows `a b` > 9 as a b > 9.
             term = replace(term, name=re.sub("^`(.*)`", r"\1", term.name))
         self.mentioned[term.source] = term

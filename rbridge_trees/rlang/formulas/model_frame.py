@@ -19,7 +19,7 @@ from ..functions.conversions import as_numeric
 from ..functions.operators import WHOLE
 from .deparse import deparse
 from .evaluate import evaluate_column, with_fitted_values
-from .formula import Term, expand_formula, response_parts
+from .formula import Term, expand_formula, response_parts, term_of
 from .syntax import Name, columns_in
 from .terms import Spacing, Terms, Variable
 
@@ -71,12 +71,14 @@ def model_frame(
     per_row: Mapping[str, Any] = {},
     subset: Any = None,
     interactions: bool = False,
+    outputs: bool = False,
 ) -> ModelFrame:
     """Compute a formula's variables on all the rows, and then take the `subset`. Incomplete rows stay.
 
     `per_row` holds arguments such as weights: each None, one number per row, or a column's name.
     `subset` is a mask, a column's name, or R's row numbers (from 1; negative to leave out).
     With `interactions`, the formula may cross variables. Each is still one predictor of the frame.
+    With `outputs`, the columns of cbind() are variables of their own, and keep their kinds.
     """
     if not isinstance(formula, str):
         raise TypeError(f"The formula must be text such as 'y ~ .', not {type(formula).__name__}.")
@@ -86,18 +88,19 @@ def model_frame(
     expanded = expand_formula(formula, table.names, interactions)
     if expanded.repeats_response:
         warnings.warn(f"The response {expanded.response.name} was dropped from the predictors.", stacklevel=3)
-    form, response = _response(expanded.response, table)
+    form, response = _response(expanded.response, table, outputs)
     predictors = tuple([evaluate_column(term.expression, table) for term in expanded.predictors])
     variables = tuple([_variable(*pair, table) for pair in zip(expanded.predictors, predictors, strict=True)])
     read = dict.fromkeys(name for variable in variables for name in dict(variable.reads) or [variable.name])
     terms = Terms(
         expanded.text,
-        _variable(expanded.response, response[0], table)
+        _variable(_only_column(expanded.response), response[0], table)
         if form == "single"
         else Variable(expanded.response.name, expanded.response.source, "numeric"),
         variables,
         tuple([_source(term, table) for term in expanded.offsets]),
         tuple([name for name in read if name in table and table.vector(name).is_duration]),
+        _outputs(expanded.response, response, table) if outputs and form == "cbind" else (),
     )
     offset = None
     for term in expanded.offsets:
@@ -179,10 +182,23 @@ def _numbers(vector: Vector, name: str) -> NDArray[np.float64]:
     return vector.values
 
 
-def _response(term: Term, table: Table) -> tuple[ResponseForm, tuple[Vector, ...]]:
+def _only_column(response: Term) -> Term:
+    """`cbind(y)` is computed as `y` is."""
+    (part,) = response_parts(response.expression)[1]
+    return response if part is response.expression else Term(part, response.name, term_of(part).source)
+
+
+def _outputs(response: Term, vectors: tuple[Vector, ...], table: Table) -> tuple[Variable, ...]:
+    parts = list(map(term_of, response_parts(response.expression)[1]))
+    if len({part.name for part in parts}) < len(parts):
+        raise ValueError(f"The response {response.name} has an output twice.")
+    return tuple([_variable(*pair, table) for pair in zip(parts, vectors, strict=True)])
+
+
+def _response(term: Term, table: Table, outputs: bool) -> tuple[ResponseForm, tuple[Vector, ...]]:
     form, parts = response_parts(term.expression)
     vectors = [evaluate_column(part, table) for part in parts]
-    if form == "cbind":  # R binds a factor as its level numbers.
+    if form == "cbind" and not outputs:  # R binds a factor as its level numbers.
         vectors = [as_numeric(part) if part.kind in ("factor", "ordered") else part for part in vectors]
         vectors = [Vector("numeric", _numbers(part, f"Each column of {term.name}")) for part in vectors]
     elif form == "surv":

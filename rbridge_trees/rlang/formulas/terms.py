@@ -46,6 +46,7 @@ class Terms:
     predictors: tuple[Variable, ...]  # In the formula's order, which decides ties.
     offsets: tuple[str, ...] = ()  # The source of each offset's argument.
     durations: tuple[str, ...] = ()  # The predictors' columns that held durations, read as seconds.
+    outputs: tuple[Variable, ...] = ()  # The columns of cbind(), where the tree predicts each of them.
 
 
 @functools.lru_cache(maxsize=4096)

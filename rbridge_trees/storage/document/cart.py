@@ -13,6 +13,7 @@ from ...cart.control import rpart_control
 from ...cart.fit import RpartFit
 from ...cart.model import LEAF
 from ...cart.records import NO_CHILD
+from ...rlang.formulas.terms import Terms
 from ..checks import checked_control
 from ..errors import require
 from ..structure import NODE_COLUMNS, SPLIT_COLUMNS, build_structure
@@ -26,7 +27,7 @@ _PARMS = {"class": ("prior", "loss", "split"), "poisson": ("shrink", "method"), 
 def rpart_entries(fit: RpartFit) -> schema.Rpart:
     nodes, values, splits, csplit = fit.structure
     folds, names = fit.control.xval, [variable.name for variable in fit.terms.predictors]
-    parms = {name: np.asarray((fit.parms or {})[name]).tolist() for name in _PARMS.get(fit.method, ())}
+    parms = {name: np.asarray((fit.parms or {})[name]).tolist() for name in _parms_of(fit.method, fit.terms)}
     variables = [names[at] for at in splits["variable"].tolist()]
     primaries = [
         LEAF if left == NO_CHILD else variables[at] for left, at in nodes[["left", "first_split"]].tolist()
@@ -49,6 +50,7 @@ def rpart_entries(fit: RpartFit) -> schema.Rpart:
         nodes=list(map(schema.RpartNode, *columns)),
         splits=list(map(schema.RpartSplit, variables, *(splits[name].tolist() for name in SPLIT_COLUMNS))),
         csplit=[row.tobytes().translate(_TO_LETTERS).decode() for row in csplit],
+        is_one_output=fit.is_one_output,
     )
 
 
@@ -68,7 +70,7 @@ def read_rpart(document: dict[str, Any], **shared: Any) -> RpartFit:
     is_in_range = control.usesurrogate in (0, 1, 2) and control.surrogatestyle in (0, 1)
     require(is_in_range and control.maxcompete >= 0, "its control is not valid")
     return RpartFit(
-        parms=_read_parms(saved.parms or schema.Parms(), shared["method"]),
+        parms=_read_parms(saved.parms or schema.Parms(), _parms_of(shared["method"], shared["terms"])),
         control=checked_control(rpart_control, dict(control)),
         structure=structure,
         cp_rows=_matrix([[x for x in astuple(row) if x is not None] for row in saved.cptable], "cptable"),
@@ -77,14 +79,19 @@ def read_rpart(document: dict[str, Any], **shared: Any) -> RpartFit:
         corrected_xerror=None if corrected is None else _matrix(corrected, "corrected_xerror"),
         xval_faults=saved.xval_faults,
         snipped_importance=saved.snipped_importance,
+        is_one_output=saved.is_one_output,
         **shared,
     )
 
 
-def _read_parms(saved: schema.Parms, method: str) -> dict[str, Any] | None:
-    parms = {name: getattr(saved, name) for name in _PARMS.get(method, ())}
+def _parms_of(method: str, terms: Terms) -> tuple[str, ...]:
+    return ("split",) if method == "class" and terms.outputs else _PARMS.get(method, ())
+
+
+def _read_parms(saved: schema.Parms, names: tuple[str, ...]) -> dict[str, Any] | None:
+    parms = {name: getattr(saved, name) for name in names}
     require(None not in parms.values(), "its parms do not suit its method")
-    if method == "class":
+    if "prior" in parms:
         parms |= {"prior": np.array(parms["prior"]), "loss": _matrix(parms["loss"], "parms.loss")}
     return parms or None
 

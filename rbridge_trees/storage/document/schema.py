@@ -63,6 +63,7 @@ class Header(Struct, omit_defaults=True):
     offsets: Texts
     durations: Texts | None = None
     rounding_nodes: tuple[Whole, ...] = ()
+    outputs: tuple[Variable, ...] = ()
 
 
 class Parms(Struct, omit_defaults=True):
@@ -116,6 +117,7 @@ class Rpart(Struct, kw_only=True):
     nodes: list[RpartNode]
     splits: list[RpartSplit]
     csplit: list[Annotated[str, Meta(pattern=r"^[LR-]*\Z")]]
+    is_one_output: bool = False
 
 
 class Codes(Struct, kw_only=True):

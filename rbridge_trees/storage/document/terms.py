@@ -30,7 +30,8 @@ def variable_entry(variable: Variable, *, is_response: bool = False) -> schema.V
 
 def read_terms(header: schema.Header) -> Terms:
     response, predictors = _read_variable(header.response), tuple(map(_read_variable, header.predictors))
-    return Terms(header.formula, response, predictors, header.offsets, header.durations or ())
+    outputs = tuple(map(_read_variable, header.outputs))
+    return Terms(header.formula, response, predictors, header.offsets, header.durations or (), outputs)
 
 
 def _read_variable(entry: Any) -> Variable:

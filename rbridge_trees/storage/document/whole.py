@@ -41,13 +41,14 @@ def fit_to_json(fit: Fit) -> bytes:
         offsets=terms.offsets,
         durations=terms.durations or None,
         rounding_nodes=fit.rounding_nodes,
+        outputs=tuple([variable_entry(output, is_response=True) for output in terms.outputs]),
     )
     writer = Writer()
     entries = writer.values(rpart_entries(fit)) if isinstance(fit, RpartFit) else chaid_entries(fit, writer)
     entries = writer.values(header) | entries
     document = {
         "format": FORMAT,
-        "format_version": writer.version,
+        "format_version": 2 if fit.method == "absolute_error" else writer.version,
         "package_version": __version__,
         "engine": "rpart" if isinstance(fit, RpartFit) else "chaid",
         **entries,
