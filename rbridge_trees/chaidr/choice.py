@@ -73,13 +73,18 @@ def choose_splits(
         p_final = adjust_across(control.adjust_across, p_adj, others)
         if p_final > control.alpha_split and forced is None:
             return "not_significant"
-        name, test, sized = predictors[column].name, tests[column], candidates.tests[column, node, AS_SIZED]
-        if sized["unconverged"]:
+        name, test, sized = (
+            predictors[column].name,
+            tests[column],
+            candidates.tests.item(column, node, AS_SIZED),
+        )
+        sized_groups, *_, unconverged, _ = sized
+        if unconverged:
             unfinished.unconverged.add(name)
-        if not sized["groups"]:
+        if not sized_groups:
             return "min_child"
-        if sized["groups"] < test[0]:  # As in chaidr, the new p is recorded but not held to alpha_split.
-            test = sized.item()
+        if sized_groups < test[0]:  # As in chaidr, the new p is recorded but not held to alpha_split.
+            test = sized
             p_adj, p, statistic, factor, column, ptype = adjusted(test, column)
             p_final = adjust_across(control.adjust_across, p_adj, others)
         groups, _, _, df, error_df = test[:5]

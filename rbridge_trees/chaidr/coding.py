@@ -9,13 +9,17 @@ from numpy.typing import NDArray
 
 from ..rlang.columns.vectors import Vector
 from ..rlang.formulas.deparse import quote_name
-from ..runtime.compiling import kernel, small_step
+from ..runtime.compiling import kernel, small_step, unsigned
 from .records import Predictor
 from .steering import Bins
 
 MOST_CATEGORIES = 5000  # Merging holds a p for each pair of them.
 _MOST_TO_COMPARE = 32  # Up to here, comparing a block of values with every break beats a binary search.
 _BLOCK = 2048  # Values that are compared with every break while they stay in the processor's cache.
+_FEWEST_TO_TALLY = 10_000  # Rows.
+_SLOT_BITS = 13
+_MOST_TALLIED = 1500  # Distinct values. Past this, too many share a slot.
+_SCATTER = np.uint64(0x9E3779B97F4A7C15)  # Fibonacci hashing: 2**64 over the golden ratio.
 
 
 class CodedPredictor(NamedTuple):
@@ -52,11 +56,10 @@ def codes_of(predictor: Predictor, values: NDArray[Any]) -> NDArray[Any]:
     """From a factor's int32 codes, or from numbers."""
     codes = np.empty(len(values), code_type(predictor.ncat))
     if predictor.breaks is None:
-        # Read as unsigned, missing is above every level, and so gets the last code.
-        np.minimum(values.view(np.uint32), predictor.ncat - 1, out=codes, casting="unsafe")
+        codes[:] = values  # Unsigned, missing is above every level, and so gets the last code.
     else:
         bin_values(values, np.array(predictor.breaks, np.float64), codes)
-        limit_codes(codes, predictor.ncat)
+    limit_codes(codes, predictor.ncat)
     return codes
 
 
@@ -75,8 +78,8 @@ def check_categories(predictor: Predictor, found: Any) -> None:
 
 
 def limit_codes(codes: NDArray[Any], count: int) -> None:
-    """Hold codes below `count`. They can stray only if another thread writes to the user's column."""
-    np.minimum(codes, count - 1, out=codes)
+    """Hold codes below `count`. Any may stray if another thread writes to the user's column."""
+    codes.clip(codes.dtype.type(0), codes.dtype.type(count - 1), codes)  # Ten times as fast as `minimum`.
 
 
 def bin_values(values: NDArray[np.float64], breaks: NDArray[np.float64], codes: NDArray[Any]) -> None:
@@ -84,9 +87,14 @@ def bin_values(values: NDArray[np.float64], breaks: NDArray[np.float64], codes: 
     if len(breaks) > _MOST_TO_COMPARE:
         codes[:] = np.where(np.isnan(values), len(breaks), np.searchsorted(breaks[:-1], values))
     else:
-        values = np.ascontiguousarray(values).view()
-        values.flags.writeable = False  # One signature, whoever owns the memory.
-        _count_breaks_below(values, breaks, codes)
+        _count_breaks_below(_read_only(values), breaks, codes)
+
+
+def _read_only(values: NDArray[Any]) -> NDArray[Any]:
+    """It gives a kernel one signature, whoever owns the memory."""
+    values = np.ascontiguousarray(values).view()
+    values.flags.writeable = False
+    return values
 
 
 @kernel
@@ -107,16 +115,18 @@ def _quantile_breaks(
     values: NDArray[np.float64], mass: NDArray[np.float64] | None, n_bins: int
 ) -> tuple[NDArray[np.float64], bool]:
     """Each bin's largest value, and whether any value is missing."""
+    if len(values) >= _FEWEST_TO_TALLY and (distinct := _distinct_with_mass(values, mass)):
+        values, mass = distinct
     if mass is None:
         ordered, cumulative = np.sort(values), np.empty(0)
         ordered = ordered[: np.searchsorted(ordered, np.nan)]
-        missing = len(ordered) < len(values)
     else:
-        values = values.copy()  # argsort can crash on memory that another thread writes to.
-        known = ~np.isnan(values)  # A NaN would also put argsort on its slow path.
-        ordered, mass = (values, mass) if known.all() else (values[known], mass[known])
-        missing, (ordered, cumulative) = len(ordered) < len(values), _in_order_with_mass(ordered, mass)
-    return bin_ends(ordered, cumulative, n_bins), missing
+        # A copy, as argsort can crash on memory that another thread writes to. A NaN would slow it.
+        known = ~np.isnan(values)
+        ordered, mass = values[known], mass[known]
+        order = np.argsort(ordered)
+        ordered, cumulative = ordered.take(order), mass.take(order).cumsum()
+    return bin_ends(ordered, cumulative, n_bins), len(ordered) < len(values)
 
 
 def bin_ends(
@@ -127,13 +137,35 @@ def bin_ends(
     return breaks[: _close_bins(ordered, cumulative, n_bins, breaks)] + 0.0
 
 
-def _in_order_with_mass(values: NDArray[np.float64], mass: NDArray[np.float64]) -> tuple[Any, Any]:
-    """The values in order, and the mass up to each. Small whole numbers are tallied, which is faster."""
-    if len(values) and 0 <= values.min() <= values.max() < len(values) and (np.floor(values) == values).all():
-        totals = np.bincount(values.astype(np.intp), mass)
-        return np.flatnonzero(totals).astype(np.float64), totals[totals != 0].cumsum()
-    order = np.argsort(values)
-    return values.take(order), mass.take(order).cumsum()
+def _distinct_with_mass(values: NDArray[np.float64], mass: NDArray[np.float64] | None) -> Any:
+    """The distinct values and the mass of each, or None if they are many. Tallying is faster than sorting."""
+    (keys, counts), totals = np.zeros((2, 1 << _SLOT_BITS), np.uint64), np.zeros(1 << _SLOT_BITS)
+    given = _read_only(np.empty(0) if mass is None else mass)
+    if not _tally(_read_only(values).view(np.uint64), given, keys, counts, totals):
+        return None
+    used = (counts != 0).nonzero()[0]
+    return keys[used].view(np.float64), counts[used].astype(np.float64) if mass is None else totals[used]
+
+
+@kernel
+def _tally(values: Any, mass: NDArray[np.float64], keys: Any, counts: Any, totals: Any) -> bool:
+    """Fill a hash table, whose keys are the values' bits. Return whether they all found room."""
+    distinct = 0
+    for i in range(len(values)):
+        key = values[i]
+        slot = (key ^ key >> np.uint64(32)) * _SCATTER >> np.uint64(64 - _SLOT_BITS)
+        while keys[slot] != key:
+            if counts[slot] == 0:
+                keys[slot] = key
+                distinct += 1
+                if distinct > _MOST_TALLIED:
+                    return False
+            else:
+                slot = unsigned((slot + np.uint64(1)) & np.uint64((1 << _SLOT_BITS) - 1))
+        counts[slot] += np.uint64(1)
+        if len(mass):
+            totals[slot] += mass[i]
+    return True
 
 
 @kernel

@@ -6,16 +6,13 @@ Rows stay in the data's order, in which R adds them up, and a pass serves all th
 
 from __future__ import annotations
 
-import math
 from typing import Any, NamedTuple
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from ..runtime.compiling import INTERPRETED, kernel, unsigned
+from ..runtime.compiling import kernel, signed, unsigned
+from ..runtime.instructions import cell_adder
 from .products import vector_times_column
 from .running_sums import RUNNING_SUM, add_term, sum_so_far
 from .tester import EPSILON
@@ -29,13 +26,13 @@ NODE = np.dtype(
         ("pure", np.bool_),  # Whether it has one class, or no variance.
         ("weighted", np.bool_),  # Whether some case weight is not 1.
         ("mean_y", np.float64),  # This and the rest are of a continuous response.
-        ("first_y", np.float64),
         ("plain_mean", np.float64),  # Without weights, as the test of purity has them.
         ("plain_squares", np.float64),
     ],
     align=True,
 )
-_MASS, _RESPONSE, _SQUARES = range(3)  # A node's running sums.
+_LARGEST_WHOLE = 2.0**31  # The sum of 2**32 such numbers fits in 64 bits.
+_add_totals = cell_adder(4)
 
 Indices = NDArray[np.uint32]
 Slots = NDArray[np.int32]
@@ -51,11 +48,11 @@ class Rows(NamedTuple):
 
 def describe(rows: Rows, where: Indices, slots: Slots, dist: NDArray[np.float64]) -> Any:
     """A NODE for each row of `dist`, which gets its classes' weights, or its mean and standard deviation."""
-    nodes, sums = np.zeros(len(dist), NODE), np.zeros((len(dist), 3), RUNNING_SUM)
+    nodes = np.zeros(len(dist), NODE)
     if len(rows.mass):
-        _add_weights(rows.freq, rows.mass, where, slots, nodes, sums)
+        _add_weights(rows.freq, rows.mass, where, slots, nodes, np.zeros(len(dist), RUNNING_SUM))
     if rows.y.dtype.kind == "f":
-        _describe_numbers(rows, where, slots, nodes, sums, dist)
+        _describe_numbers(rows, where, slots, nodes, dist)
     else:
         _describe_classes(rows, where, slots, nodes, dist)
     return nodes
@@ -68,58 +65,101 @@ def _add_weights(freq: Any, mass: Any, where: Indices, slots: Slots, nodes: Any,
             k = unsigned(slots[where[i]])
             nodes[k].Nf += freq[i]
             nodes[k].weighted |= mass[i] != freq[i]
-            add_term(sums[k, _MASS], mass[i])
+            add_term(sums[k], mass[i])
     for k in range(len(nodes)):
-        nodes[k].W = sum_so_far(sums[k, _MASS])[0]
+        nodes[k].W = sum_so_far(sums[k])[0]
 
 
-@kernel
 def _describe_classes(rows: Rows, where: Indices, slots: Slots, nodes: Any, dist: Any) -> None:
-    y, _, mass = rows
-    for i in range(len(where)):
-        if slots[where[i]] != SKIPPED:
-            k = unsigned(slots[where[i]])
-            nodes[k].n += 1
-            dist[k, y[i]] += mass[i] if len(mass) else 1.0
-    for k in range(len(nodes)):
-        if len(mass) == 0:
-            nodes[k].Nf = nodes[k].W = nodes[k].n
-        classes = 0
-        for j in range(dist.shape[1]):
-            classes += dist[k, j] > 0
-        nodes[k].pure = classes < 2
+    counts = np.zeros(dist.shape, np.int64)
+    _count_rows(rows, where, slots, counts, dist)
+    nodes["n"] = counts.sum(axis=1)
+    if len(rows.mass) == 0:
+        nodes["Nf"], nodes["W"], dist[:] = nodes["n"], nodes["n"], counts
+    nodes["pure"] = (dist > 0).sum(axis=1) < 2
 
 
 @kernel
-def _describe_numbers(rows: Rows, where: Indices, slots: Slots, nodes: Any, sums: Any, dist: Any) -> None:
+def _count_rows(rows: Rows, where: Indices, slots: Slots, counts: Any, masses: Any) -> None:
     y, _, mass = rows
     for i in range(len(where)):
         if slots[where[i]] != SKIPPED:
-            k = unsigned(slots[where[i]])
-            node = nodes[k]
-            if node.n == 0:
-                node.first_y = y[i]
-            node.n += 1
-            node.plain_mean += y[i] - node.first_y
-            add_term(sums[k, _RESPONSE], mass[i] * y[i] if len(mass) else y[i])
-    for k in range(len(nodes)):
-        node = nodes[k]
-        if len(mass) == 0:
-            node.Nf = node.W = node.n
-        node.mean_y = sum_so_far(sums[k, _RESPONSE])[0] / node.W
-        node.plain_mean = node.first_y + node.plain_mean / node.n
+            k, label = unsigned(slots[where[i]]), y[i]
+            counts[k, label] += 1
+            if len(mass):
+                masses[k, label] += mass[i]
+
+
+def _describe_numbers(rows: Rows, where: Indices, slots: Slots, nodes: Any, dist: Any) -> None:
+    (y, _, mass), whole = rows, np.zeros((len(nodes), 2), np.int64)
+    if len(mass) == 0 and _add_whole_numbers(y, where, slots, whole):
+        counts, totals = whole.T
+    else:
+        counts, totals = _sums_of_powers(rows, where, slots, np.zeros(len(nodes)), False)
+    nodes["n"] = counts
+    if len(mass) == 0:
+        nodes["Nf"] = nodes["W"] = counts
+    nodes["mean_y"] = dist[:, 0] = means = totals / nodes["W"]
+    _, squares = _sums_of_powers(rows, where, slots, means, True)
+    dist[:, 1] = np.sqrt(squares / np.where(nodes["Nf"] > 1, nodes["Nf"] - 1, np.inf))
+    if len(mass):  # The test of purity has no weights.
+        _add_plain_squares(y, where, slots, nodes)
+        means, squares = nodes["plain_mean"], nodes["plain_squares"]
+    nodes["pure"] = (counts == 1) | (
+        squares / np.maximum(counts - 1, 1) <= EPSILON * np.maximum(1.0, means * means)
+    )
+
+
+@kernel
+def _add_whole_numbers(y: Any, where: Indices, slots: Slots, sums: Any) -> bool:
+    """Each node's rows and sum, which R has exactly too. Give up at any other number, or at a large one."""
     for i in range(len(where)):
         if slots[where[i]] != SKIPPED:
-            k = unsigned(slots[where[i]])
-            gap, plain_gap = y[i] - nodes[k].mean_y, y[i] - nodes[k].plain_mean
-            nodes[k].plain_squares += plain_gap * plain_gap
-            add_term(sums[k, _SQUARES], mass[i] * (gap * gap) if len(mass) else gap * gap)
+            k, term = unsigned(slots[where[i]]), y[i]
+            if not (abs(term) < _LARGEST_WHOLE and signed(term) == term):
+                return False
+            sums[k, 0] += 1
+            sums[k, 1] += signed(term)
+    return True
+
+
+def _sums_of_powers(rows: Rows, where: Indices, slots: Slots, means: Any, squared: bool) -> tuple[Any, Any]:
+    """Each node's rows and its sum of `mass * y`; or if `squared`, its sum of `mass * (y - mean) ** 2`."""
+    counts, totals = np.zeros(len(means), np.int64), np.empty(len(means))
+    _add_powers(rows, where, slots, means, squared, np.zeros(len(means), RUNNING_SUM), counts, totals)
+    return counts, totals
+
+
+@kernel
+def _add_powers(
+    rows: Rows, where: Indices, slots: Slots, means: Any, squared: bool, sums: Any, counts: Any, totals: Any
+) -> None:
+    y, _, mass = rows
+    for i in range(len(where)):
+        if slots[where[i]] != SKIPPED:
+            k, term = unsigned(slots[where[i]]), y[i]
+            if squared:
+                term = (term - means[k]) * (term - means[k])
+            else:
+                counts[k] += 1
+            add_term(sums[k], mass[i] * term if len(mass) else term)
+    for k in range(len(totals)):
+        totals[k] = sum_so_far(sums[k])[0]
+
+
+@kernel
+def _add_plain_squares(y: Any, where: Indices, slots: Slots, nodes: Any) -> None:
+    """The mean is summed about the weighted one, so that equal values leave no rounding to speak of."""
+    for i in range(len(where)):
+        if slots[where[i]] != SKIPPED:
+            node = nodes[unsigned(slots[where[i]])]
+            node.plain_mean += y[i] - node.mean_y
     for k in range(len(nodes)):
-        node = nodes[k]
-        least_variance = EPSILON * max(1.0, node.plain_mean * node.plain_mean)
-        node.pure = node.n == 1 or node.plain_squares / (node.n - 1) <= least_variance
-        dist[k, 0] = node.mean_y
-        dist[k, 1] = math.sqrt(sum_so_far(sums[k, _SQUARES])[0] / (node.Nf - 1)) if node.Nf > 1 else 0.0
+        nodes[k].plain_mean = nodes[k].mean_y + nodes[k].plain_mean / nodes[k].n
+    for i in range(len(where)):
+        if slots[where[i]] != SKIPPED:
+            node = nodes[unsigned(slots[where[i]])]
+            node.plain_squares += (y[i] - node.plain_mean) * (y[i] - node.plain_mean)
 
 
 @kernel
@@ -175,29 +215,7 @@ def count_numbers(
             table, deviation = tables[k], y[i] - nodes[k].mean_y
             terms = count, weight, weight * deviation, weight * deviation * deviation
             for j in range(len(codes)):
-                _add_terms(table[firsts[j] + codes[j, i]], terms)
-
-
-def _add_terms_in_python(totals: NDArray[np.float64], terms: tuple[float, ...]) -> None:
-    totals += terms
-
-
-def _add_terms_in_kernels(typing_context: Any, totals: Any, terms: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        vector = ir.VectorType(ir.DoubleType(), len(terms))(None)
-        for at in range(len(terms)):
-            vector = builder.insert_element(
-                vector, builder.extract_value(arguments[1], at), ir.IntType(32)(at)
-            )
-        data = context.make_array(totals)(context, builder, arguments[0]).data
-        address = builder.bitcast(data, vector.type.as_pointer())
-        builder.store(builder.fadd(builder.load(address, align=8), vector), address, align=8)
-
-    return types.none(totals, terms), generate
-
-
-# `totals += terms` as one vector instruction, which Numba does not find by itself.
-_add_terms = _add_terms_in_python if INTERPRETED else intrinsic(_add_terms_in_kernels)
+                _add_totals(table, firsts[j] + codes[j, i], terms)
 
 
 @kernel
@@ -207,3 +225,10 @@ def descend(where: Indices, codes: Any, reads: Indices, starts: Indices, targets
         node = where[i]
         if starts[node]:  # Otherwise the node is a leaf.
             where[i] = targets[starts[node] + codes[reads[node], i]]
+
+
+@kernel
+def renumber(where: Indices, numbers: Indices) -> None:
+    """`numbers[where]`, in place. NumPy would first copy `where` to a wider type."""
+    for i in range(len(where)):
+        where[i] = numbers[where[i]]

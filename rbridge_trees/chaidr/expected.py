@@ -11,7 +11,7 @@ from typing import Any
 from ..rlang.arithmetic.sums import ZERO, plus
 from ..runtime.compiling import small_step, step
 from .products import row_times_vector
-from .tester import Tester
+from .tester import ROW_EFFECTS, Tester
 
 
 @small_step
@@ -23,14 +23,21 @@ def expect_from_margins(tester: Tester, groups: int, classes: int, total: float)
 
 @step
 def weigh_cells(tester: Tester, groups: int, classes: int, total: float) -> float:
-    """Find each cell's mean weight, and centre the scores. Return the largest centred score's size."""
+    """Find each cell's mean weight, and centre any scores. Return the largest centred score's size."""
     rows, columns, cells = tester.rows, tester.columns, tester.cells
+    needs_sums = tester.test.kind == ROW_EFFECTS
+    for j in range(classes):
+        for i in range(groups):
+            w = tester.totals[rows[i].group, tester.test.first_weight + columns[j].label]
+            cells[i, j].mean_weight = w / cells[i, j].n
+            needs_sums |= cells[i, j].n == 0
+    if not needs_sums:
+        return 0.0
     weight, scored = ZERO, ZERO
     for j in range(classes):
         column_weight = ZERO
         for i in range(groups):
             w = tester.totals[rows[i].group, tester.test.first_weight + columns[j].label]
-            cells[i, j].mean_weight = w / cells[i, j].n
             column_weight = plus(column_weight, w)
             weight = plus(weight, w)
         scored = plus(scored, column_weight[0] * tester.scores[columns[j].label])

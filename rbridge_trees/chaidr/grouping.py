@@ -52,9 +52,9 @@ class Grouping(NamedTuple):
     tester: Tester  # Its `totals` are the groups'.
 
 
-def new_grouping(tester: Tester, ordinal: bool) -> Grouping:
+def new_grouping(tester: Tester) -> Grouping:
     slots, scratch = np.empty(len(tester.totals), _SLOT), np.empty(len(tester.totals), _SCRATCH)
-    state = np.array([(0, 0, ordinal)], _STATE)[0]
+    state = np.zeros(1, _STATE)[0]
     return Grouping(state, slots, scratch, np.empty_like(tester.totals), tester)
 
 
@@ -151,10 +151,10 @@ def chain_groups(grouping: Grouping) -> None:
 
 
 @small_step
-def pair_p(tester: Tester, first: int, second: int, exact: bool) -> float:
+def pair_p(tester: Tester, first: int, second: int) -> float:
     tester.rows[0].group = first
     tester.rows[1].group = second
-    return run_test(tester, 2, exact)[3]
+    return run_test(tester, 2)[3]
 
 
 @small_step
@@ -171,4 +171,4 @@ def test_groups(grouping: Grouping) -> Result:
     """`run_test` of all the groups."""
     for place in range(grouping.state.groups):
         grouping.tester.rows[place].group = grouping.slots[place].listed
-    return run_test(grouping.tester, grouping.state.groups, True)
+    return run_test(grouping.tester, grouping.state.groups)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from .choice import Chosen, Stopped, Unfinished, choose_splits
 from .control import ChaidControl
-from .counting import SKIPPED, Slots, expected_costs
+from .counting import SKIPPED, Indices, Slots, expected_costs, renumber
 from .passes import Descent, Passes, RowsInMemory
 from .problem import Problem
 from .records import Node
@@ -77,12 +77,13 @@ def grow_tree(sample: Sample, control: ChaidControl, rows: Passes) -> Growth:
         level, depth = range(level.stop, len(drafts)), depth + 1
     numbered, positions = _numbered(drafts)
     rounding_nodes = tuple(sorted(int(positions[at]) + 1 for at in rows.rounding_nodes))
-    return Growth(sample, control, numbered, positions[rows.where], unfinished, rounding_nodes)
+    renumber(rows.where, positions)
+    return Growth(sample, control, numbered, rows.where.view(np.int32), unfinished, rounding_nodes)
 
 
 def _slots(chosen: range | list[int], count: int) -> Slots:
     slots = np.full(count, SKIPPED, np.int32)
-    slots[chosen] = np.arange(len(chosen))
+    slots[np.fromiter(chosen, np.intp)] = np.arange(len(chosen))
     return slots
 
 
@@ -131,7 +132,7 @@ def _divide(drafts: list[_Draft], level: range, rows: Passes) -> None:
         rows.descend(Descent(reads, starts, np.array(targets, np.uint32)))
 
 
-def _numbered(drafts: list[_Draft]) -> tuple[tuple[Node, ...], NDArray[np.int32]]:
+def _numbered(drafts: list[_Draft]) -> tuple[tuple[Node, ...], Indices]:
     """The nodes in preorder, and the position of each draft among them."""
     ids: dict[int | None, int] = {}
     preorder, pending = [], [0]
@@ -151,4 +152,4 @@ def _numbered(drafts: list[_Draft]) -> tuple[tuple[Node, ...], NDArray[np.int32]
             ending = (None, str(outcome), outcome.competitors)
         return Node(ids[at], ids.get(draft.parent), *draft.summary, *ending)
 
-    return tuple(map(node, preorder)), np.argsort(preorder).astype(np.int32)
+    return tuple(map(node, preorder)), np.argsort(preorder).astype(np.uint32)

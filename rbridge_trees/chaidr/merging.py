@@ -46,6 +46,15 @@ CANDIDATE = np.dtype(
     ],
     align=True,
 )
+PREDICTOR = np.dtype(
+    [
+        ("first", np.int64),  # Its first code's place in the tables.
+        ("ncat", np.int64),
+        ("ordinal", np.bool_),
+        ("floats", np.bool_),  # Whether its last code is an ordinal predictor's missing.
+    ],
+    align=True,
+)
 
 
 class Rules(NamedTuple):
@@ -73,40 +82,44 @@ def merge_categories(
     pairs: Pairs,
     nodes: Any,
     tables: NDArray[np.float64],
-    first_code: int,
-    floats: bool,
+    predictors: Any,
     candidates: Any,
-    places: NDArray[np.int16],
+    all_places: NDArray[np.int16],
+    turn: int,
+    turns: int,
 ) -> None:
-    """Fill in `candidates[node, stage]`, zeros at first, and `places[node, code]`.
+    """Fill in `candidates[predictor, node, stage]`, zeros at first, and `all_places[node, first + code]`.
 
-    A code's totals are `tables[node, first_code + code]`.
-    With `floats`, the last code is an ordinal predictor's missing.
+    `predictors` are of PREDICTOR. A code's totals are `tables[node, first + code]`.
+    Threads take the pairs of a predictor and a node in turn, and this is one thread's share.
     """
     state, slots, test = grouping.state, grouping.slots, grouping.tester.test
-    for node in range(len(candidates)):
-        categories = take_categories(grouping, tables[node][first_code:], places[node])
+    for task in range(turn, len(predictors) * len(nodes), turns):
+        at, node = task // len(nodes), task % len(nodes)
+        first, ncat = predictors[at].first, predictors[at].ncat
+        places = all_places[node][first : first + ncat]
+        categories = take_categories(grouping, tables[node][first:], places)
         if categories < 2 or test.cancelled:
             continue
-        floating = floats and places[node, -1] != ABSENT
+        state.ordinal, floating = predictors[at].ordinal, predictors[at].floats and places[-1] != ABSENT
         test.weighted, test.unconverged, state.categories = nodes[node].weighted, False, categories - floating
         start_apart(grouping)
-        candidates[node, AS_MERGED].cycled = _merge_alike(rules, grouping, pairs, rules.alpha_resplit)
+        candidates[at, node, AS_MERGED].cycled = _merge_alike(rules, grouping, pairs, rules.alpha_resplit)
         if floating:
             _place_missing(grouping)
         for stage in range(2):
             before = state.groups
             _absorb(grouping, rules.min_segment if stage == AS_MERGED else rules.min_child, floating)
-            found = candidates[node, stage]
+            found = candidates[at, node, stage]
             found.groups = state.groups if state.groups >= 2 else 0
             if found.groups and (stage == AS_MERGED or state.groups < before):
                 found.statistic, found.df, found.error_df, found.p = test_groups(grouping)
             found.categories, found.floating, found.unconverged = categories, floating, test.unconverged
             if not found.groups or found.p > rules.alpha_split:  # No adjustment lowers p, so this is final.
                 break
-        for code in range(places.shape[1] if state.groups else 0):
-            if places[node, code] != ABSENT:  # So far it is the category's number.
-                places[node, code] = place_of(grouping, slots[places[node, code]].group)
+        for code in range(ncat if state.groups else 0):
+            if places[code] != ABSENT:  # So far it is the category's number.
+                places[code] = place_of(grouping, slots[places[code]].group)
 
 
 @step
@@ -127,7 +140,7 @@ def _merge_alike(rules: Rules, grouping: Grouping, pairs: Pairs, alpha_resplit: 
             best_p, best_merges = overall_p, merges
         if state.groups <= 2 or grouping.tester.test.cancelled:
             break
-        first, second, p = most_alike_pair(grouping, pairs)
+        first, second, p = most_alike_pair(grouping, pairs, -1.0 if rules.exhaustive else rules.alpha_merge)
         if rules.exhaustive:
             scratch[merges].merged_first, scratch[merges].merged_second = first, second
         elif not p > rules.alpha_merge:
@@ -209,5 +222,5 @@ def _most_alike_with(grouping: Grouping, group: int, missing_group: int) -> _Tes
 
 @step
 def _more_alike(grouping: Grouping, best: _TestedPair, first: int, second: int) -> _TestedPair:
-    p = pair_p(grouping.tester, first, second, flag(True))
+    p = pair_p(grouping.tester, first, second)
     return (p, first, second) if p > best[0] else best

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..runtime.compiling import flag, small_step, step
+from ..runtime.compiling import small_step, step
+from .ceilings import p_ceiling
 from .grouping import Grouping, pair_p, place_of
 from .tester import ANOVA, PEARSON
 
@@ -21,18 +22,17 @@ class Pairs(NamedTuple):
     highest: NDArray[np.float64]  # By group: no pair in which it is first has a larger p.
 
 
-def new_pairs(most_groups: int, ordinal: bool) -> Pairs:
-    return Pairs(np.empty((most_groups, 1 if ordinal else most_groups), _PAIR), np.empty(most_groups))
+def new_pairs(most_groups: int, most_nominal_groups: int) -> Pairs:
+    return Pairs(np.empty((most_groups, most_nominal_groups), _PAIR), np.empty(most_groups))
 
 
 @step
 def score_pairs(grouping: Grouping, pairs: Pairs, group: int, with_all: bool) -> None:
     """Test a new group with all that it may join, or else only with those after it in the chain."""
     slots, test = grouping.slots, grouping.tester.test
-    # An ordinal predictor has too few pairs to gain by a bound on Pearson's p. Weights leave it none.
-    exact = not (
-        test.kind == ANOVA or (test.kind == PEARSON and not (test.first_weight or grouping.state.ordinal))
-    )
+    # Past two classes, an ordinal predictor has too few pairs to gain by a bound on Pearson's p.
+    is_worth_bounding = test.classes == 2 or not grouping.state.ordinal
+    exact = not (test.kind == ANOVA or (test.kind == PEARSON and not test.first_weight and is_worth_bounding))
     place = 0
     while slots[place].chained != group:
         place += 1
@@ -41,41 +41,46 @@ def score_pairs(grouping: Grouping, pairs: Pairs, group: int, with_all: bool) ->
     for other_place in range(start if with_all else place, _partners_end(grouping, place)):
         if other_place != place and not grouping.tester.test.cancelled:
             first, second = slots[min(place, other_place)].chained, slots[max(place, other_place)].chained
-            pair = _pair(pairs, first, second)
-            pair.p = _p_in_list_order(grouping, first, second, exact)
+            pair = _pair(grouping, pairs, first, second)
+            if exact:
+                pair.p = _p_in_list_order(grouping, first, second)
+            else:
+                pair.p = p_ceiling(grouping.tester, first, second)
             pair.exact = exact
             pairs.highest[first] = max(pairs.highest[first], pair.p)
 
 
 @step
-def most_alike_pair(grouping: Grouping, pairs: Pairs) -> tuple[int, int, float]:
-    """The first pair with the largest p, and that p."""
+def most_alike_pair(grouping: Grouping, pairs: Pairs, floor: float) -> tuple[int, int, float]:
+    """The first pair with the largest p, and that p. If no p is above `floor`, any pair and some such p."""
     slots, highest = grouping.slots, pairs.highest
     while True:
-        place = 0
+        place, top = 0, highest[slots[0].chained]
         for other_place in range(1, grouping.state.groups - 1):
-            if highest[slots[other_place].chained] > highest[slots[place].chained]:
-                place = other_place
+            if highest[slots[other_place].chained] > top:
+                place, top = other_place, highest[slots[other_place].chained]
         first, second = slots[place].chained, slots[place + 1].chained
+        p = _pair(grouping, pairs, first, second).p
         for other_place in range(place + 2, _partners_end(grouping, place)):
-            if _pair(pairs, first, slots[other_place].chained).p > _pair(pairs, first, second).p:
-                second = slots[other_place].chained
-        pair = _pair(pairs, first, second)
+            other = slots[other_place].chained
+            if pairs.bounds[first, other].p > p:
+                second, p = other, pairs.bounds[first, other].p
+        pair = _pair(grouping, pairs, first, second)
         if pair.p < highest[first]:
             highest[first] = pair.p
-        elif pair.exact or grouping.tester.test.cancelled:
+        elif pair.exact or pair.p <= floor or grouping.tester.test.cancelled:
             return first, second, pair.p
         else:
-            pair.p = _p_in_list_order(grouping, first, second, flag(True))
+            pair.p = _p_in_list_order(grouping, first, second)
             pair.exact = True
 
 
 @small_step
-def _p_in_list_order(grouping: Grouping, first: int, second: int, exact: bool) -> float:
+def _p_in_list_order(grouping: Grouping, first: int, second: int) -> float:
     """The two rows' order affects R's rounding, and resplitting can put an ordinal's list out of order."""
     if grouping.state.ordinal and place_of(grouping, first) > place_of(grouping, second):
         first, second = second, first
-    return pair_p(grouping.tester, first, second, exact)
+    return pair_p(grouping.tester, first, second)
 
 
 @small_step
@@ -85,5 +90,5 @@ def _partners_end(grouping: Grouping, place: int) -> int:
 
 
 @small_step
-def _pair(pairs: Pairs, first: int, second: int) -> Any:
-    return pairs.bounds[first, min(second, pairs.bounds.shape[1] - 1)]
+def _pair(grouping: Grouping, pairs: Pairs, first: int, second: int) -> Any:
+    return pairs.bounds[first, 0 if grouping.state.ordinal else second]

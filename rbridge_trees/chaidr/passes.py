@@ -15,7 +15,7 @@ from .choice import Chosen, Unfinished
 from .counting import Indices, Rows, Slots, count_classes, count_numbers, descend, describe
 from .search import WORTH_THREADS, Counted, Layout
 
-_MOST_TOGETHER = 8  # Predictors that are counted in one pass over the rows.
+_MOST_TOGETHER = 16  # Predictors that are counted in one pass over the rows.
 _CACHE_LINE = 64  # Bytes.
 
 # From some nodes' totals and their NODEs, each one's split or the reason why it has none.

@@ -54,7 +54,7 @@ def _best_bipartition(grouping: Grouping, members: int) -> tuple[float, int]:
         for part in range(first, last - 1, -1):
             if (grouping.state.ordinal or _bits_set(part) == size) and not grouping.tester.test.cancelled:
                 _assign_parts(grouping, members, part, one, other)
-                p = pair_p(grouping.tester, one, other, flag(True))
+                p = pair_p(grouping.tester, one, other)
                 if p < best_p:
                     best_p, best_part = p, part
     return best_p, best_part

@@ -19,22 +19,25 @@ RUNNING_SUM = np.dtype(  # Zeros at first.
         ("start", np.float64),  # The sum is `start + units * unit`.
         ("units", np.int64),
         ("unit", np.float64),
+        ("per_unit", np.float64),  # 1 / unit. Where that overflows, every term takes the general way.
         ("fewest", np.int64),  # `units` stays strictly between these two.
         ("most", np.int64),
     ]
 )
-_MOST_UNITS = 2.0**61  # Far from overflow.
+_MOST_UNITS = 2.0**62  # Two numbers below it add without overflow.
 _SPARE_BITS = 11  # Those of the 64 that a double lacks.
 _SMALLEST_DOUBLE = 5e-324
 
 
 @small_step
 def add_term(running: Any, term: float) -> None:
-    share = term / running.unit
+    share = term * running.per_unit
     if abs(share) < _MOST_UNITS:
         whole = np.rint(share)
-        units = running.units + signed(whole)
-        units += signed(2 * (share - whole)) & -(units & 1)  # A tie goes to the even sum.
+        # A tie goes to the even sum: up, and then down if that is odd.
+        units = (running.units + (signed(whole) + (share - whole == 0.5))) & ~signed(
+            abs(share - whole) == 0.5
+        )
         if running.fewest < units < running.most:
             running.units = units
             return
@@ -56,5 +59,6 @@ def _add_and_restart(running: Any, term: float) -> None:
     low, high = (top, 2 * top) if nearest > 0 else (-2 * top, -top)
     unit = max(top * 2.0**-63, _SMALLEST_DOUBLE)
     running.start, running.units, running.unit = nearest, signed(rest / unit), unit
+    running.per_unit = 1 / unit
     running.fewest = signed(max((low - nearest) / unit, -_MOST_UNITS))
     running.most = signed(min((high - nearest) / unit, _MOST_UNITS))

@@ -17,7 +17,7 @@ from .coding import CodedPredictor, code_predictor
 from .counting import Rows
 from .problem import Problem
 
-_WORTH_THREADS = 400_000  # Cells.
+_WORTH_THREADS = 1_000_000  # Cells.
 
 
 class Sample(NamedTuple):

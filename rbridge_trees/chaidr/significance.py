@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from ..rlang.arithmetic.sums import ZERO, plus
 from ..runtime.compiling import implements, operation, small_step, step
 from .expected import expect_from_margins, fit_independence, fit_row_effects, weigh_cells
-from .tails import chi_squared_tail, f_tail, f_tail_ceiling
+from .tails import chi_squared_tail, f_tail
 from .tester import (
     COUNT,
     DEVIATIONS,
@@ -35,41 +35,35 @@ _EQUAL_SCORES = 1e-12  # Centred scores that are all this small leave no trend t
 
 
 @operation
-def run_test(tester: Tester, groups: int, exact: bool) -> Result:
-    """Test the groups that the first `groups` of `tester.rows` name.
-
-    Without `exact`, the F test and Pearson's of two groups may give only an upper bound on p.
-    """
+def run_test(tester: Tester, groups: int) -> Result:
+    """Test the groups that the first `groups` of `tester.rows` name."""
     raise NotImplementedError
 
 
 @implements(run_test, MeanTester)
-def _run_on_means(tester: Tester, groups: int, exact: bool) -> Result:
-    return _test_means(tester.totals, tester.rows, groups, exact)
+def _run_on_means(tester: Tester, groups: int) -> Result:
+    return _test_means(tester.totals, tester.rows, groups)
 
 
 @step
-def _test_means(totals: NDArray[np.float64], rows: Any, groups: int, exact: bool) -> Result:
+def _test_means(totals: NDArray[np.float64], rows: Any, groups: int) -> Result:
     statistic, error_df = _variance_ratio(totals, rows, groups)
     if groups < 2 or error_df <= 0:
         return 0.0, groups - 1.0, error_df, 1.0
-    p = f_tail(statistic, groups - 1.0, error_df) if exact else f_tail_ceiling(statistic, error_df)
-    return statistic, groups - 1.0, error_df, p
+    return statistic, groups - 1.0, error_df, f_tail(statistic, groups - 1.0, error_df)
 
 
 @implements(run_test, CountTester, inline=False)
-def _test_counts(tester: Tester, groups: int, exact: bool) -> Result:
+def _test_counts(tester: Tester, groups: int) -> Result:
     classes, total = _lay_out(tester, groups)
     if groups < 2 or classes < 2:
         return _NO_EVIDENCE
     expect_from_margins(tester, groups, classes, total)
-    if not exact:
-        return 0.0, 0.0, 0.0, _pearson_ceiling(tester.cells, classes)
     return _chi_squared_test(tester.test.kind, tester.cells, groups, classes)
 
 
 @implements(run_test, ModelTester, inline=False)
-def _test_model(tester: Tester, groups: int, exact: bool) -> Result:
+def _test_model(tester: Tester, groups: int) -> Result:
     classes, total = _lay_out(tester, groups)
     if groups < 2 or classes < 2:
         return _NO_EVIDENCE
@@ -127,17 +121,6 @@ def _lay_out(tester: Tester, groups: int) -> tuple[int, float]:
             total += column_total
             classes += 1
     return classes, total
-
-
-@small_step
-def _pearson_ceiling(cells: Any, classes: int) -> float:
-    """A close upper bound on two groups' p. It spares R's slow sums: no term is negative, so none cancel."""
-    statistic = 0.0
-    for j in range(classes):
-        for i in range(2):
-            gap = cells[i, j].n - cells[i, j].expected
-            statistic += gap * gap / cells[i, j].expected
-    return min(1.0, chi_squared_tail(statistic * (1 - 1e-9), classes - 1.0) * (1 + 1e-9) + 1e-300)
 
 
 @small_step

@@ -128,8 +128,19 @@ def _with_early_underflow(log_p: float, log_first: float) -> float:
 @small_step
 def f_tail_ceiling(statistic: float, error_df: float) -> float:
     """A cheap and close upper bound on `f_tail` for two groups, from the normal approximation to t."""
-    half_z_squared = (error_df - 0.5) * math.log1p(statistic / error_df) / 2
-    return math.erfc(math.sqrt(half_z_squared)) * (1 + 1e-9) + 1e-300
+    ratio = statistic / error_df
+    growth = 2 * ratio / (2 + ratio) if ratio < 0.05 else math.log1p(ratio)  # The first is just below.
+    return erfc_ceiling(math.sqrt((error_df - 0.5) * growth / 2))
+
+
+@small_step
+def erfc_ceiling(x: float) -> float:
+    """An upper bound on erfc, within 1% of it down to 0.05: the start of erfc(x) ** (-1 / 16)'s series."""
+    root = 1 + x * (0.07052369 + x * (0.04227553 + x * (0.00928779 + x * (0.00014901 + x * 0.00023232))))
+    root *= root
+    root *= root
+    root *= root
+    return (1 + 1e-9) / (root * root) + 1e-300
 
 
 @small_step

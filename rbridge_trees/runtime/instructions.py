@@ -13,20 +13,35 @@ from .compiling import INTERPRETED
 
 
 def cell_adder(width: int) -> Any:
-    """A step `(cells, places, cell)` that adds a cell to those at some places, each in one instruction."""
+    """A step `(cells, places, cell)` that adds a cell to those at some places, each in one instruction.
+
+    `places` is an array, or one unsigned place. `cell` is an array, or a tuple.
+    """
 
     def in_python(cells: Any, places: Any, cell: Any) -> None:
         cells[places] += cell
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        pairs, vector = zip(signature.args, arguments, strict=True), ir.VectorType(ir.DoubleType(), width)
-        cells, places, cell = (context.make_array(kind)(context, builder, value) for kind, value in pairs)
+        cells, places, cell = (
+            context.make_array(kind)(context, builder, value)
+            if isinstance(kind, numba.types.Array)
+            else value
+            for kind, value in zip(signature.args, arguments, strict=True)
+        )
+        vector = ir.VectorType(ir.DoubleType(), width)
+        source = cgutils.alloca_once_value(builder, cell) if isinstance(cell, ir.Value) else cell.data
         first = builder.bitcast(cells.data, vector.as_pointer())
-        added = builder.load(builder.bitcast(cell.data, vector.as_pointer()), align=8)
-        with cgutils.for_range(builder, places.nitems) as loop:
-            place = builder.zext(builder.load(builder.gep(places.data, [loop.index])), ir.IntType(64))
-            target = builder.gep(first, [place])
+        added = builder.load(builder.bitcast(source, vector.as_pointer()), align=8)
+
+        def add_at(place: Any) -> None:
+            target = builder.gep(first, [builder.zext(place, ir.IntType(64))])
             builder.store(builder.fadd(builder.load(target, align=8), added), target, align=8)
+
+        if isinstance(places, ir.Value):
+            add_at(places)
+        else:
+            with cgutils.for_range(builder, places.nitems) as loop:
+                add_at(builder.load(builder.gep(places.data, [loop.index])))
 
     def compiled(typing_context: Any, cells: Any, places: Any, cell: Any) -> Any:
         return numba.void(cells, places, cell), generate

@@ -132,6 +132,7 @@ def _the_rest() -> None:
     sums_by_group(np.zeros(1, np.intp), np.ones((1, 1)), 1)
     fit = rt.chaid("two ~ distinct + wide", table, costs=[[0, 1], [2, 0]], n_bins=300)
     rt.explain(fit, table)
+    rt.chaid("two ~ gappy", _table(_MANY_ROWS))
 
 
 # The slowest come first, so that the processes finish together.

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from rbridge_trees.chaidr import coding
 from rbridge_trees.chaidr.coding import code_predictor
 from rbridge_trees.rlang.columns.vectors import Vector
 
@@ -15,7 +16,10 @@ def plain_breaks(values, mass, n_bins):
 
 
 @pytest.mark.parametrize("seed", range(40))
-def test_bins_follow_their_definition(seed):
+@pytest.mark.parametrize("tallied", [False, True])
+def test_bins_follow_their_definition(seed, tallied, monkeypatch):
+    if tallied:  # Columns of many values still give up.
+        monkeypatch.setattr(coding, "_FEWEST_TO_TALLY", 0)
     rng = np.random.default_rng(seed)
     n, n_bins = rng.choice([1, 9, 100, 2500]), rng.choice([2, 10, 50, 400])
     values = np.round(rng.normal(size=2 * n), rng.integers(0, 4))[::2]

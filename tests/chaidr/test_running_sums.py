@@ -10,6 +10,9 @@ from rbridge_trees.rlang.arithmetic.sums import extended_sum
 SIZE = 3000
 COLUMNS = {
     "around zero": lambda rng: rng.normal(size=SIZE),
+    "whole": lambda rng: rng.integers(-(2**31) + 1, 2**31, SIZE) * 1.0,
+    "whole but the last": lambda rng: np.r_[rng.integers(0, 99, SIZE), 0.1],
+    "whole and large": lambda rng: rng.integers(0, 2**62, SIZE) * 1.0,
     "negative": lambda rng: -rng.exponential(size=SIZE),
     "of all sizes": lambda rng: rng.normal(size=SIZE) * 10.0 ** rng.integers(-30, 30, SIZE),
     "subnormal": lambda rng: rng.normal(size=SIZE) * 10.0 ** rng.integers(-322, -303),

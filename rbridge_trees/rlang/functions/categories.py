@@ -41,10 +41,10 @@ def factor(
     if exclude is not None:  # In R it also makes NA a level.
         raise ValueError('exclude is not supported. Give levels, or use ifelse(is.na(x), "missing", x).')
     found = as_factor(x).without_unused_levels()
-    declared = dict(zip(found.levels, found.labels, strict=True))
+    codes, declared = found.values, dict(zip(found.levels, found.labels, strict=True))
     if levels is not None:
         declared = _declared_levels(x.kind, declared, levels)
-    codes = recode(found.values, positions_in(list(declared), found.levels))
+        codes = recode(codes, positions_in(list(declared), found.levels))
     kind: Kind = "ordered" if scalar(ordered, "ordered", x.kind == "ordered") else "factor"
     if labels is None:
         return factor_vector(kind, codes, list(declared.values()), list(declared))
