@@ -79,15 +79,28 @@ def read_training_data(
     return read_columns(args.data, dialect(args), declared, choose)
 
 
-def scan_data(args: argparse.Namespace) -> Scan:
-    """`args.data`, to be read in parts."""
+def scan_files(args: argparse.Namespace, path: str, spellings: Iterable[str] = (), **types: Any) -> Scan:
+    """The files, to be read in parts. A column that fits one of `spellings` takes it as its name."""
     from ..scanning.scan import scan
 
-    if args.data == "-":
+    if path == "-":
         raise ValueError("--scan reads its data more than once, so it needs files, not standard input.")
-    types = {"factors": _with_levels(args.factor), "ordered": _with_levels(args.ordered)}
-    options: dict[str, Any] = types | dataclasses.asdict(dialect(args))
-    return scan(args.data, text=args.text, dates=args.date, temp_dir=args.temp_dir, **options)
+    files = scan(path, temp_dir=args.temp_dir, **types, **dataclasses.asdict(dialect(args)))
+    return dataclasses.replace(files, options=files.options._replace(spellings=tuple(spellings)))
+
+
+def scan_training_data(args: argparse.Namespace, also: Iterable[str]) -> Scan:
+    """As `read_training_data`, but in parts."""
+    from ..files.needs import formula_needs
+
+    named = [*(name for name in formula_needs(args.formula, ["."]) if name != "."), *also]
+    factors = {"factors": _with_levels(args.factor), "ordered": _with_levels(args.ordered)}
+    return scan_files(args, args.data, named, text=args.text, dates=args.date, **factors)
+
+
+def check_scan(args: argparse.Namespace) -> None:
+    if args.temp_dir and not args.scan:
+        raise ValueError("--temp-dir is for --scan. Give both, or neither.")
 
 
 def _with_levels(options: list[str]) -> dict[str, list[str] | None]:

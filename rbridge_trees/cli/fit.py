@@ -76,7 +76,7 @@ def _read(args: argparse.Namespace) -> tuple[Any, pd.DataFrame]:
     if not args.scan:
         data = data_options.read_training_data(args, model_options.columns_named(args))
         return data, data
-    files = data_options.scan_data(args)
+    files = data_options.scan_training_data(args, model_options.columns_named(args))
     check_output(args.save, *map(str, files.files))
     if not isinstance(args.xval, str):
         return files, pd.DataFrame()
@@ -96,8 +96,7 @@ def _cp(text: str) -> float | str:
 def _check(args: argparse.Namespace) -> None:
     """Mistakes that should not wait for a long fit to end."""
     model_options.check_engine(args)
-    if args.temp_dir and not args.scan:
-        raise ValueError("--temp-dir is for --scan. Give both, or neither.")
+    data_options.check_scan(args)
     if args.prune is not None and args.engine != "rpart":
         raise ValueError("--prune is for rpart. A chaid tree is limited by --max-depth, or cut by --snip.")
     if args.prune in _CP_RULES and args.xval == 0:

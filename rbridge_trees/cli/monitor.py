@@ -38,6 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-o", "--out", type=file_path, metavar="DIR", help="for monitor.html and monitor.json")
     add("--show-rows", action="store_true", help="let the report show what could identify individuals")
     add("--overwrite", action="store_true", help="replace a report that is already in DIR")
+    data_options.add_scan_options(parser)
     data_options.add_file_options(parser)
 
 
@@ -51,9 +52,12 @@ def run(args: argparse.Namespace) -> int:
         check_report(args, NAME, *files.values())
     fit, dialect = open_model_file(args), data_options.dialect(args)
     per_row = [name for name in (args.weights, args.freq) if name]
-    data = _read(args.data, dialect, fit, [*per_row, *filter(None, [args.by])], [])
+    required = [*per_row, *filter(None, [args.by])]
+    data_options.check_scan(args)
+    read: Any = (lambda file, *_: data_options.scan_files(args, file, required)) if args.scan else _read
+    data = read(args.data, dialect, fit, required, [])
     whole = replace(dialect, rows=None, name=None)  # These two pick DATA's rows.
-    baseline = _read(args.baseline, whole, fit, [], per_row) if args.baseline else None
+    baseline = read(args.baseline, whole, fit, [], per_row) if args.baseline else None
     provenance = {"command": args.command_line, "files": {role: file_facts(x) for role, x in files.items()}}
     options = (args.by, args.every, baseline, args.target, args.weights, args.freq, args.show_rows)
     result = run_monitor(fit, data, *options, provenance)

@@ -12,11 +12,14 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError
 from pathlib import Path
-from typing import IO, Any, TypeVar
+from typing import IO, Any, NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
+from ..files.dialect import Dialect
+from ..rlang.columns.matching import match_names
 from ..rlang.columns.reading import as_vector
 from ..rlang.columns.table import Table
 from ..runtime.threads import map_on_threads, thread_count
@@ -37,33 +40,44 @@ from .parts import (
     naming,
     piece_rows,
 )
-from .readers import ParquetFile, TextFile
+from .readers import ParquetFile, TextFile, as_declared
 
 T = TypeVar("T")
 Task = tuple[Part, Iterable[Any]]  # A part, and its pieces as they are asked for.
 
 
+class Options(NamedTuple):
+    """How the files are to be read."""
+
+    dialect: Dialect
+    declared: Columns
+    temp_dir: Path | None
+    spellings: tuple[
+        str, ...
+    ] = ()  # Names that columns take if they fit them, as `unit sales` fits unit.sales.
+
+
 class FileSource(Source):
     """Its parts are text files, or runs of a Parquet file's row groups."""
 
-    def __init__(
-        self,
-        files: Sequence[ParquetFile | TextFile],
-        folders: pd.DataFrame,
-        declared: Columns,
-        temp_dir: Path | None,
-    ) -> None:
+    def __init__(self, files: Sequence[ParquetFile | TextFile], folders: pa.Table, options: Options) -> None:
         """`folders` has a row for each file, with the columns that its folders' names give."""
-        self._files, self._temp_dir = files, temp_dir
+        self._files, self._temp_dir = files, options.temp_dir
         self._stamps = [_stamp(file.path) for file in files]
         held = dict.fromkeys(name for file in files for name in file.names)
-        self._folders = {name: as_vector(folders[name], name) for name in folders.columns if name not in held}
-        self.names = (*held, *self._folders)
-        self.wanted(declared)
-        learned = (
-            name for name, of in declared.items() if of.kind in ("factor", "ordered") and not of.levels
-        )
-        self.sorted_factors = frozenset(learned).union(*(file.sorted_factors for file in files))
+        self.names = saved = tuple(held | dict.fromkeys(folders.column_names))
+        declared = _matched(options.declared, saved)
+        self._declared = self.wanted({declared.get(name, name): of for name, of in options.declared.items()})
+        values = as_declared(folders, "The folders' names", options.dialect, self._declared, 0)
+        self._folders = {name: as_vector(values[name], name) for name in values.columns if name not in held}
+        spelled = {name: spelling for spelling, name in _matched(options.spellings, saved).items()}
+        self._saved_as = {spelled.get(name, name): name for name in saved}
+        self.names = tuple(self._saved_as)
+        unlisted = {
+            name for name, of in self._declared.items() if of.kind in ("factor", "ordered") and not of.levels
+        }
+        unlisted = unlisted.union(*(file.sorted_factors for file in files))
+        self.sorted_factors = frozenset(spelled.get(name, name) for name in unlisted)
 
     def map(self, columns: Iterable[str] | Columns, work: Callable[[Table], Any], like: Any) -> Iterator[Any]:
         for part, tables in self._tasks(self.wanted(columns)):
@@ -91,7 +105,8 @@ class FileSource(Source):
             yield kept
 
     def _tasks(self, columns: Columns) -> list[Task]:
-        in_files = {name: of for name, of in columns.items() if name not in self._folders}
+        saved = {self._saved_as[name]: of for name, of in columns.items()}
+        in_files = {name: of for name, of in saved.items() if name not in self._folders}
         n_rows = piece_rows(len(columns))
         stretches = [(at, each) for at, file in enumerate(self._files) for each in file.stretches(n_rows)]
         for file in (self._files[at] for at in dict(stretches)):
@@ -110,10 +125,11 @@ class FileSource(Source):
         file = self._files[at]
         if _stamp(file.path) != self._stamps[at]:
             raise changed(str(file.path))
-        for n_rows, cells in file.pieces(stretch, in_files, piece_rows(len(columns))):
-            for name in columns.keys() - in_files.keys():
+        saved = [self._saved_as[name] for name in columns]
+        for n_rows, cells in file.pieces(stretch, in_files, self._declared, piece_rows(len(columns))):
+            for name in self._folders.keys() & saved:
                 cells[name] = self._folders[name].take(np.full(n_rows, at))
-            yield Table(columns, pd.RangeIndex(n_rows), [cells[name] for name in columns].__getitem__)
+            yield Table(columns, pd.RangeIndex(n_rows), [cells[name] for name in saved].__getitem__)
 
 
 class _KeptInFile(Kept):
@@ -149,6 +165,10 @@ def _room_in(folder: Path | None) -> Iterator[None]:
             raise
         problem = f"{folder or tempfile.gettempdir()} has no room for the coded rows."
         raise OSError(errno.ENOSPC, f"{problem} Give scan another temp_dir, or set TMPDIR.") from None
+
+
+def _matched(wanted: Iterable[str], names: Sequence[str]) -> dict[str, str]:
+    return {name: names[at[0]] for name, at in match_names(list(wanted), names).items() if len(at) == 1}
 
 
 def _stamp(path: Path) -> tuple[int, int]:

@@ -11,6 +11,7 @@ import math
 import pickle
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
+from operator import itemgetter
 from typing import Any
 
 import pyarrow as pa
@@ -74,9 +75,13 @@ class SparkSource(Source):
         cached = self._only(columns).mapInArrow(task, _ROWS).persist(StorageLevel.MEMORY_AND_DISK_DESER)
         try:
             with showing("Reading"):
-                for row in sorted(cached.where("failed").collect()):
-                    raise pickle.loads(row.bytes)
-            yield _KeptBySpark(cached, max(by_part) + 1)
+                pieces = sorted(
+                    cached.selectExpr("part", "if(failed, bytes, null) as error").collect(), key=itemgetter(0)
+                )
+            for piece in pieces:
+                if piece.error:
+                    raise pickle.loads(piece.error)
+            yield _KeptBySpark(cached, pieces[-1].part + 1 if pieces else 0)
         finally:
             cached.unpersist(blocking=True)
 

@@ -29,8 +29,8 @@ _TEXT = (pa.string(), pa.large_string(), pa.string_view())
 
 
 class ParquetFile:
-    def __init__(self, path: Path, dialect: Dialect, declared: Columns) -> None:
-        self.path, self._dialect, self._declared = path, dialect, declared
+    def __init__(self, path: Path, dialect: Dialect) -> None:
+        self.path, self._dialect = path, dialect
         with self._opened() as file:
             schema, footer = file.schema_arrow, file.metadata
         index = (schema.pandas_metadata or {}).get("index_columns", ())
@@ -52,8 +52,8 @@ class ParquetFile:
                 room -= size
         return runs
 
-    def pieces(self, groups: list[int], columns: Columns, n_rows: int) -> Iterator[Cells]:
-        converted = [name for name in columns if name in self._declared or self._dialect.na]
+    def pieces(self, groups: list[int], columns: Columns, declared: Columns, n_rows: int) -> Iterator[Cells]:
+        converted = [name for name in columns if name in declared or self._dialect.na]
         as_saved = [name for name in columns if name not in converted]
         as_codes = [name for name in as_saved if name in self._text and columns[name].kind != "any"]
         done, size = sum(self._group_rows[: groups[0]]), sum(self._group_rows[group] for group in groups)
@@ -64,7 +64,7 @@ class ParquetFile:
                 cells = {name: self._column(table[name], name, name in as_codes) for name in as_saved}
                 if converted:
                     given = table.select(converted)
-                    frame = as_declared(given, str(self.path), self._dialect, self._declared, done)
+                    frame = as_declared(given, str(self.path), self._dialect, declared, done)
                     cells |= {name: frame[name] for name in converted}
                 yield len(table), cells
                 done += len(table)
@@ -96,8 +96,8 @@ class ParquetFile:
 class TextFile:
     sorted_factors: frozenset[str] = frozenset()
 
-    def __init__(self, path: Path, dialect: Dialect, declared: Columns) -> None:
-        self.path, self._dialect, self._declared = path, dialect, declared
+    def __init__(self, path: Path, dialect: Dialect) -> None:
+        self.path, self._dialect = path, dialect
         with open_source(path, dialect) as source:
             # Spreadsheets leave empty columns without a name, which are no part of the table.
             unnamed = [at for at, name in enumerate(source.header) if not name.strip() and not source.typed]
@@ -111,8 +111,8 @@ class TextFile:
         """Text is read from its start."""
         return [None]
 
-    def pieces(self, _: None, columns: Columns, n_rows: int) -> Iterator[Cells]:
-        types = {**columns, **self._declared}
+    def pieces(self, _: None, columns: Columns, declared: Columns, n_rows: int) -> Iterator[Cells]:
+        types = {**columns, **declared}
         wanted = {name: (at, types[name]) for at, name in self._positions.items() if name in columns}
         with open_source(self.path, self._dialect) as source:
             batches = checked_batches(source, self._dialect, source.batches())

@@ -18,9 +18,9 @@ from ..files.dialect import Dialect, DialectOptions
 from ..files.opening import PARQUET
 from ..files.reading import Factors, declared_types
 from ..runtime.arguments import refuse_unknown
-from .on_files import FileSource
-from .parts import Columns, Source
-from .readers import ParquetFile, TextFile, as_declared
+from .on_files import FileSource, Options
+from .parts import Source
+from .readers import ParquetFile, TextFile
 
 FilePath = str | os.PathLike[str]
 _HIDDEN = (".", "_")  # As in .part-0.crc and _SUCCESS.
@@ -32,9 +32,7 @@ class Scan:
 
     files: tuple[Path, ...]  # In the order of their rows.
     folders: pa.Table = field(repr=False)  # For each file, the columns that its folders' names give.
-    dialect: Dialect = field(repr=False)
-    declared: Columns = field(repr=False)
-    temp_dir: Path | None = field(repr=False)
+    options: Options = field(repr=False)
 
     def __repr__(self) -> str:
         first, last, count = self.files[0], self.files[-1], len(self.files)
@@ -42,13 +40,11 @@ class Scan:
 
     def source(self) -> Source:
         """The files as they are now."""
-        opened = [_opened(file, self.dialect, self.declared) for file in self.files]
-        readers = [reader for reader in opened if reader]
-        if not readers:
+        opened = [_opened(file, self.options.dialect) for file in self.files]
+        if not any(opened):
             raise ValueError(f"The data has no rows: {self.files[0]} is empty.")
-        folders = as_declared(self.folders, "The folders' names", self.dialect, self.declared, 0)
-        folders = folders.reindex([at for at, reader in enumerate(opened) if reader])
-        return FileSource(readers, folders, self.declared, self.temp_dir)
+        folders = self.folders.filter(list(map(bool, opened))) if self.folders.num_columns else self.folders
+        return FileSource([reader for reader in opened if reader], folders, self.options)
 
 
 def scan(
@@ -98,8 +94,8 @@ def scan(
     folder = None if temp_dir is None else Path(temp_dir).expanduser()
     if folder is not None and not folder.is_dir():
         raise ValueError(f"temp_dir must be a folder, and {folder} is none.")
-    files, declared = tuple(file for file, _ in found), declared_types(factors, ordered, text, dates)
-    return Scan(files, _folder_columns([below for _, below in found]), Dialect(**dialect), declared, folder)
+    options = Options(Dialect(**dialect), declared_types(factors, ordered, text, dates), folder)
+    return Scan(tuple(file for file, _ in found), _folder_columns([below for _, below in found]), options)
 
 
 def _files(path: Path) -> list[tuple[Path, Path]]:
@@ -154,10 +150,10 @@ def _folder_columns(files: list[Path]) -> pa.Table:
     return pa.table(columns)
 
 
-def _opened(file: Path, dialect: Dialect, declared: Columns) -> ParquetFile | TextFile | None:
+def _opened(file: Path, dialect: Dialect) -> ParquetFile | TextFile | None:
     """None for an empty text file, which is how some programs write a part without rows."""
     with file.open("rb") as stream:
         start = stream.read(4)
     if file.suffix.lower() in PARQUET or start == b"PAR1":  # Hive writes Parquet files without an ending.
-        return ParquetFile(file, dialect, declared)
-    return TextFile(file, dialect, declared) if start else None
+        return ParquetFile(file, dialect)
+    return TextFile(file, dialect) if start else None
