@@ -16,7 +16,7 @@ from scipy import stats
 import r_reference
 import rbridge_trees as rt
 from rbridge_trees.cli import main
-from tests.storage.samples import read_penguins
+from tests.storage.samples import HERE, read_penguins
 
 DATA = read_penguins()
 RIGHT = "island + body_mass + flipper_len"
@@ -146,6 +146,8 @@ def test_a_tree_of_medians_is_evaluated_by_medians():
         assert (leaf.lower, leaf.upper) == tuple(stats.quantile_test(values).confidence_interval(0.95))
     with pytest.raises(ValueError, match="predicts medians"):
         rt.evaluate(fit, DATA).plot("deciles")
+    with pytest.raises(ValueError, match="need the rows in memory"):
+        rt.evaluate(fit, rt.scan(HERE.parents[1] / "docs/examples/penguins.csv"))
     assert "does not predict the mean outcome" in str(rt.monitor(fit, DATA))
 
 

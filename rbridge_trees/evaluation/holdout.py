@@ -122,6 +122,10 @@ def evaluate(
     if (source := as_source(data)) is None:
         found = as_table(data)
         cases = read_cases(tree, found, weights, freq, read_baseline(tree, training))
+    elif tree.statistic == "median":
+        raise ValueError(
+            "A tree of method 'absolute_error' is measured by medians, which need the rows in memory."
+        )
     else:
         found = pool_source(tree, source, weights, freq)
         cases = found.cases(tree)

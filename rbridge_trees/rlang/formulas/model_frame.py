@@ -200,7 +200,12 @@ def _response(term: Term, table: Table, outputs: bool) -> tuple[ResponseForm, tu
     vectors = [evaluate_column(part, table) for part in parts]
     if form == "cbind" and not outputs:  # R binds a factor as its level numbers.
         vectors = [as_numeric(part) if part.kind in ("factor", "ordered") else part for part in vectors]
-        vectors = [Vector("numeric", _numbers(part, f"Each column of {term.name}")) for part in vectors]
+        if any(part.has_levels for part in vectors):
+            raise TypeError(
+                f"Each column of {term.name} must hold numbers, not text. "
+                "For several outputs that are classes, give rpart() method='class'."
+            )
+        vectors = [Vector("numeric", part.values) for part in vectors]
     elif form == "surv":
         time = _numbers(vectors[0], f"The time in {term.name}")
         vectors = [Vector("numeric", time), Vector("numeric", _status(vectors[1], term.name))]
