@@ -23,7 +23,9 @@ CHROMIUM = """
 
 def main() -> None:
     penguins = pd.read_csv(DOCS / "examples/penguins.csv")
+    risks = rt.rpart("Status ~ .", pd.read_csv(DOCS / "examples/credit.csv"), cp=0.006, seed=1)
     pictures = {
+        "credit-sideways": to_svg(rt.plot, risks, target="bad", sideways=True, digits=4),
         "penguins-tree": to_svg(rt.plot, rt.rpart("species ~ .", penguins)),
         "penguins-chaid": to_svg(rt.plot, rt.chaid("body_mass ~ species + sex", penguins, min_child=30)),
         "penguins-cp": to_svg(rt.plotcp, rt.rpart("body_mass ~ .", penguins, cp=0.003, seed=1)),

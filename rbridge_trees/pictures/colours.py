@@ -52,7 +52,7 @@ class NodeColours:
     def __init__(self, tree: Tree, nodes: Sequence[Node], palette: Any) -> None:
         is_reversed = isinstance(palette, str) and palette.startswith("-")
         palette = palette[1:] if is_reversed else palette
-        count = len(tree.classes)
+        self._names, count = tree.classes, len(tree.classes)
         self.classes = distinct_colours(count)[:: -1 if is_reversed else 1]
         self._scale: Colormap | None = None
         if isinstance(palette, str) and palette.lower() == "auto":
@@ -66,12 +66,15 @@ class NodeColours:
             raise ValueError(
                 f"The palette has {len(stops)} colours, and needs one for each of {count} classes."
             )
-        scale = _ramp(stops) if stops else _named_scale(palette)
+        scale = palette_scale(palette)
         self._scale = scale.reversed() if is_reversed else scale
         if count and len(stops) != 1:
             self.classes = [to_hex(colour) for colour in self._scale(np.linspace(0, 1, count))]
         values = [] if count else [node.prediction for node in nodes if math.isfinite(node.prediction)]
         self._low, self._high = min(values, default=0.0), max(values, default=0.0)
+
+    def legend(self) -> list[tuple[str, str]]:
+        return list(zip(self._names, self.classes, strict=True))
 
     def fill(self, node: Node) -> str:
         if self._scale is None:
@@ -86,6 +89,15 @@ class NodeColours:
         else:
             place = node.class_index / (len(self.classes) - 1 or 1)
         return to_hex(self._scale(float(place))) if math.isfinite(place) else WHITE
+
+
+def palette_scale(palette: Any, default: str = "Blues") -> Colormap:
+    """A `box_palette` as a scale, whatever the tree."""
+    if isinstance(palette, str) and palette.startswith("-"):
+        return palette_scale(palette[1:], default).reversed()
+    if _names_scale(palette):
+        return _named_scale(default if str(palette).lower() == "auto" else palette)
+    return _ramp([colour("The palette", stop) for stop in listed(palette)])
 
 
 def colour(name: str, value: Any, none: str = WHITE) -> str:

@@ -20,11 +20,13 @@ from .options import Options
 from .outline import chosen_outline
 from .split_text import SplitText
 from .style import GREY, PLAIN, Font, Look
+from .target import TargetRates
 
 Lines = tuple[str, ...]
 _Labeller = Literal["node_fun", "split_fun"]
 
 _WRAP = 30  # Characters in a line of a label.
+_INNER_WRAP, _LEAF_WRAP = 26, 44  # Sideways, a leaf has a row to itself, and an inner node only a column.
 _NO_BREAK = "\0"  # Stands for a space at which a line must not break.
 _UNPRINTABLE = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ufffe\uffff]")
 
@@ -76,10 +78,10 @@ def tree_content(tree: Tree, options: Options) -> TreeContent:
     is_shaded = (
         options["box_col"] is None and len({content.box_look.fill for content in contents.values()}) > 1
     )
-    legend = zip(map(printable, tree.classes), writer.node_colours.classes, strict=True)
+    legend = ((printable(name), colour) for name, colour in writer.node_colours.legend())
     return TreeContent(
         contents,
-        tuple(legend) if options["legend"] and (options["show_bar"] or is_shaded) else (),
+        tuple(legend) if options["legend"] and (writer.has_bars or is_shaded) else (),
         tuple(line for note in footnotes for line in lines_of(str(note), 4 * _WRAP)),
     )
 
@@ -90,9 +92,10 @@ def printable(text: str) -> str:
 
 
 def lines_of(text: str, width: int | None = None) -> Lines:
-    """Wrap text: between the items of a list where they fit, and never beside a comparison's sign."""
+    """Wrap text: between a list's items where they fit, and never within a comparison or interval."""
     width = width or max(_WRAP, math.isqrt(8 * len(text)))  # A long label grows in width too.
-    pieces = re.split(r"(, | = |; |\n)", re.sub(r" ([<>≤≥]) ", f"{_NO_BREAK}\\1{_NO_BREAK}", printable(text)))
+    text = re.sub(r" ([<>≤≥]) ", f"{_NO_BREAK}\\1{_NO_BREAK}", printable(text))
+    pieces = re.split(r"(, | = |; |\n)", re.sub(r"([(\[][^\s,]+,) (?=[^\s,]+[)\]])", f"\\1{_NO_BREAK}", text))
     pieces[::2] = (piece.replace(" ", _NO_BREAK) if len(piece) < width else piece for piece in pieces[::2])
     wrapper = textwrap.TextWrapper(width, break_long_words=False, break_on_hyphens=False)
     lines = "".join(pieces).split("\n")
@@ -109,14 +112,17 @@ class ContentWriter:
 
     def __init__(self, tree: Tree, nodes: Sequence[Node], options: Options) -> None:
         self._tree, self._options, self._top = tree, options, nodes[0]
-        self.node_text = NodeText(tree, options)
-        self.node_colours = NodeColours(tree, nodes, options["box_palette"])
+        rates = None if options["target"] is None else TargetRates(tree, options)
+        self.node_text = rates or NodeText(tree, options)
+        self.node_colours = rates or NodeColours(tree, nodes, options["box_palette"])
+        self.has_bars = options["show_bar"] and not rates
         # Labelling functions get a label for every node, as in R, even where not all are drawn.
         self._labelled = tree.nodes if options["node_fun"] or options["split_fun"] else nodes
         self._split_text = SplitText(tree, [*tree.path(self._top), *self._labelled], options)
         # A split shows as a variable with values on its branches, as a yes-or-no question, or as neither.
-        self._names_variables = options["type"] == 5 or not tree.is_binary
-        self._asks_questions = options["type"] <= 2 and not self._names_variables
+        # A sideways picture has neither: each node comes with its whole condition.
+        self._names_variables = (options["type"] == 5 or not tree.is_binary) and not options["sideways"]
+        self._asks_questions = options["type"] <= 2 and not (self._names_variables or options["sideways"])
 
         settings = significant_digits(options, 2), options["varlen"]
         self._boxes = self._labels("node_fun", self.node_text.label, *settings)
@@ -127,16 +133,17 @@ class ContentWriter:
         box = _at(options["prefix"], node) + self._boxes[node.position] + _at(options["suffix"], node)
         lines = lines_of(box, 2 * _WRAP) if not children or options["type"] in (1, 2, 4) else ()
         in_box = 1 if options["under"] else len(lines)
-        has_bar = options["show_bar"] and bool(lines)
+        bar_colours = [colour for _, colour in self.node_colours.legend()] if self.has_bars and lines else []
+        width = (_INNER_WRAP if children else _LEAF_WRAP) if options["sideways"] else None
         parent = self._tree.nodes[node.parent or 0]
         return NodeContent(
             node,
             children,
             answer="" if is_top else self._answer(node),
-            condition=() if is_top or self._asks_questions else lines_of(self._branch(node)),
+            condition=() if is_top or self._asks_questions else lines_of(self._branch(node), width),
             number=str(node.id) if options["nn"] else "",
             box=lines[:in_box],
-            bar=tuple(zip(node.probabilities, self.node_colours.classes, strict=True)) if has_bar else (),
+            bar=tuple(zip(node.probabilities, bar_colours, strict=False)),
             under=lines[in_box:],
             split=lines_of(self._split(node)) if children else (),
             note=lines_of(self._note(node, bool(children))),
@@ -187,7 +194,7 @@ class ContentWriter:
     def _condition(self, node: Node) -> str:
         if node.condition is None:
             return ""
-        is_right = not self._asks_questions and not self._is_first_child(node)
+        is_right = not (self._asks_questions or self._options["sideways"] or self._is_first_child(node))
         is_clipped = self._names_variables or (is_right and self._options["clip_right_labs"])
         return (self._split_text.clipped if is_clipped else self._split_text.full)(node.condition)
 

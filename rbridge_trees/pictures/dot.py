@@ -97,10 +97,10 @@ def tree_graphviz(
     >>> path = rt.rpart_graphviz(fit).save("tree.gv")
     """
     tree = view_of_outputs(described_fit(fit))
-    direction = match_arg("rankdir", rankdir, tuple(_HEAD_PORTS))
     given = {"palette": palette, "label_len": label_len, "legend": legend, **options}
-    chosen = read_options(given, nn=not tree.is_binary, yesno=2, fallen_leaves=False)
-    whole = tree_content(tree, chosen)
+    chosen = read_options(given, nn=not tree.is_binary, yesno=2, fallen_leaves=options.get("sideways", False))
+    whole, sideways = tree_content(tree, chosen), chosen["sideways"]
+    direction = match_arg("rankdir", "LR" if sideways and rankdir == "TB" else rankdir, tuple(_HEAD_PORTS))
 
     heading = [_row(str(chosen["main"]).split("\n"), "B")] if chosen["main"] else []
     heading += [_legend(whole.legend), _row(whole.footnotes, size=9)]
@@ -108,7 +108,10 @@ def tree_graphviz(
     graph.attr(rankdir=direction, ordering="out", ranksep="0.3", labelloc="t", **_FONT)
     if any(heading):
         graph.attr(label=f"<{_table(heading)}>")
-    graph.node_attr.update(shape="box", height="0.3")
+    graph.node_attr.update(shape="box", height="0.2" if sideways else "0.3")
+    if sideways:
+        graph.attr(nodesep="0.04")
+        graph.edge_attr["tailport"] = _HEAD_PORTS[direction[::-1]]
     graph.edge_attr.update(
         arrowhead="none",
         headport=_HEAD_PORTS[direction],
@@ -117,10 +120,15 @@ def tree_graphviz(
         penwidth=str(chosen["branch_lwd"]),
     )
     for content in whole.nodes.values():
-        graph.node(str(content.node.id), f"<{_node(content)}>", **_shape(content))
+        graph.node(
+            str(content.node.id),
+            f"<{(_sideways_node if sideways else _node)(content)}>",
+            **_shape(content, sideways),
+        )
         for child in map(whole.nodes.__getitem__, content.children):
             rows = [_row([child.answer], "I"), _split_label(child.condition, child.condition_look)]
-            graph.edge(str(content.node.id), str(child.node.id), f"<{_table(rows)}>" if any(rows) else None)
+            label = f"<{_table(rows)}>" if any(rows) and not sideways else None
+            graph.edge(str(content.node.id), str(child.node.id), label)
     if chosen["fallen_leaves"]:
         with graph.subgraph(graph_attr={"rank": "same"}) as leaves:
             for content in whole.nodes.values():
@@ -133,7 +141,7 @@ rpart_dot = chaid_dot = tree_dot
 rpart_graphviz = chaid_graphviz = tree_graphviz
 
 
-def _shape(content: NodeContent) -> dict[str, str]:
+def _shape(content: NodeContent, sideways: bool) -> dict[str, str]:
     look = content.box_look
     fill = look.fill if content.box else WHITE
     return {
@@ -141,7 +149,7 @@ def _shape(content: NodeContent) -> dict[str, str]:
         "fontcolor": text_colour(fill),
         "color": look.border or "transparent",
         "style": "rounded,filled" if look.rounding else "filled",
-        "margin": f"{0.06 * look.space:g},{0.04 * look.space:g}",
+        "margin": f"{0.06 * look.space:g},{(0.01 if sideways else 0.04) * look.space:g}",
     }
 
 
@@ -155,6 +163,26 @@ def _node(content: NodeContent) -> str:
         _row(content.note, "I", size=9),
     ]
     return _table(rows if any(rows) else [_row([" "])])
+
+
+def _sideways_node(content: NodeContent) -> str:
+    """The condition is in the node, since Graphviz would give a branch's label a column of its own."""
+    ink, condition = content.box_look.ink, _split_label(content.condition, content.condition_look)
+    figures = [
+        _row([content.number and f"node {content.number}"], "I", size=9),
+        *(_row([line], "" if at else "B", ink=ink) for at, line in enumerate((*content.box, *content.under))),
+    ]
+    note = _row(content.note, "I", size=9)
+    if content.children:
+        return _table([condition, _in_a_row(figures), note] if condition or any(figures) else [_row([" "])])
+    return _table([_in_a_row([condition, *figures, _bar(content.bar), note]) or _row([" "])])
+
+
+def _in_a_row(rows: Iterable[str]) -> str:
+    """The cells of these rows, side by side."""
+    cells = '<TD WIDTH="8"></TD>'.join(row.removeprefix("<TR>").removesuffix("</TR>") for row in rows if row)
+    table = _table([f"<TR>{cells}</TR>"], 'CELLPADDING="0"')
+    return cells and f"<TR><TD>{table}</TD></TR>"
 
 
 def _split_label(lines: Iterable[str], look: Look) -> str:
@@ -176,7 +204,7 @@ def _bar(shares: Iterable[tuple[float, str]]) -> str:
 
 
 def _legend(entries: tuple[tuple[str, str], ...]) -> str:
-    cell = '<TD BGCOLOR="{}" WIDTH="14"></TD><TD ALIGN="LEFT"> {} </TD>'
+    cell = '<TD BGCOLOR="{}" WIDTH="14" BORDER="1" COLOR="gray"></TD><TD ALIGN="LEFT"> {} </TD>'
     cells = [cell.format(fill, _escape(name)) for name, fill in entries]
     starts = range(0, len(cells), _LEGEND_COLUMNS)
     rows = [f"<TR>{''.join(cells[at : at + _LEGEND_COLUMNS])}</TR>" for at in starts]

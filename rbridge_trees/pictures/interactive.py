@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import base64
 import html
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Unpack
+
+import matplotlib
+from matplotlib.axes import Axes
 
 from ..holders import described_fit
 from ..rlang.formulas.terms import Variable
@@ -15,21 +18,21 @@ from ..tables.wording import describe
 from ..tree import Fit, Node, Tree, view_of_outputs
 from .colours import BLACK, WHITE
 from .content import lines_of, printable
-from .layout import Point, Scene, lay_out
+from .layout import Scene, lay_out
 from .node_text import output_lines, show_number
-from .options import DotOptions, read_options
-from .shapes import Box
-from .style import GREY, Font
+from .options import DotOptions, Options, read_options
+from .style import GREY, resize_own_figure, to_svg
+from .target import TargetRates
+from .tree_plot import POINTS_PER_INCH, draw_scene
 
 if TYPE_CHECKING:
     import plotly.graph_objects as go
 
-_PIXELS_PER_POINT = 1.25
-_SMALLEST = 640, 420  # In pixels: room for a hover label, however small the tree.
+_LEAST_VIEW = 800, 450  # In points, so that a small tree does not swell to fill the window.
+_HOVER_PIXELS = 60  # From a node's centre.
 _TITLE_PIXELS, _TOOLBAR_PIXELS = 56, 28
 _HOVER_WIDTH, _MOST_HOVER_LINES = 70, 4  # For one condition.
 _MOST_HOVER_CLASSES = 12
-_CLEAR = "rgba(0,0,0,0)"
 
 
 def tree_plotly(
@@ -40,7 +43,7 @@ def tree_plotly(
     legend: bool = True,
     **options: Unpack[DotOptions],
 ) -> go.Figure:
-    """A tree as a plotly figure. Hovering over a node shows its rule and its figures.
+    """A tree as a plotly figure that fits its window and zooms by the wheel. Hover for a node's rule.
 
     Parameters
     ----------
@@ -62,87 +65,63 @@ def tree_plotly(
     >>> fit = rt.rpart("species ~ .", pd.read_csv("docs/examples/penguins.csv"))
     >>> rt.rpart_plotly(fit).write_html("tree.html")
     """
-    try:
-        import plotly.graph_objects as go
-    except ImportError as error:
-        raise ImportError('Interactive trees need plotly. From a clone: pip install ".[plotly]"') from error
+    from .zoomable import ZoomableFigure
+
     tree = view_of_outputs(described_fit(fit))
     given = {"palette": palette, "label_len": label_len, "legend": legend, **options}
-    chosen = read_options(given, nn=not tree.is_binary)
+    chosen = read_options(given, nn=True)
     scene = lay_out(tree, chosen)
-    scale = _PIXELS_PER_POINT * chosen["cex"] * chosen["tweak"]
-
-    dash = {"dashed": "dash", "dotted": "dot"}.get(chosen["branch_lty"], chosen["branch_lty"])
-    line = {"color": chosen["branch_col"], "dash": dash, "width": chosen["branch_lwd"]}
-    traces = [
-        {"mode": "lines", "line": line, **_joined(scene.branches)},
-        *_filled(scene.parts.boxes),
-        *_filled(scene.parts.swatches),
-        *_texts(scene, scale),
-    ]
+    rates = None if chosen["target"] is None else TargetRates(tree, chosen)
+    zoom = chosen["cex"] * chosen["tweak"]
+    spare_x = max(_LEAST_VIEW[0] / zoom - scene.width, 0) / 2
+    spare_y = max(_LEAST_VIEW[1] / zoom - scene.height, 0) / 2
+    xs, ys = (-spare_x, scene.width + spare_x), (scene.height + spare_y, -spare_y)
+    unseen = {"mode": "lines", "line": {"width": 0}}  # plotly would leave a margin around markers.
+    # The axes fit themselves to this line, again whenever the window changes.
+    diagonal = {"name": "extent", "x": xs, "y": ys, "hoverinfo": "skip"}
     nodes = {
         "name": "nodes",
-        "mode": "markers",
-        "marker": {"size": 40 * scale, "opacity": 0, "symbol": "square"},
         "x": [x for x, _ in scene.centres.values()],
         "y": [y for _, y in scene.centres.values()],
-        "hovertext": [_hover(tree, tree.nodes[at], chosen["variable_labels"]) for at in scene.centres],
+        "hovertext": [_hover(tree, tree.nodes[at], chosen["variable_labels"], rates) for at in scene.centres],
         "hoverinfo": "text",
     }
-    width, height = max(scene.width * scale, _SMALLEST[0]), max(scene.height * scale, _SMALLEST[1])
-    spare = (width / scale - scene.width) / 2
-    top = _TITLE_PIXELS if chosen["main"] else _TOOLBAR_PIXELS
+    place = {"xref": "x", "yref": "y", "x": 0, "y": 0, "sizex": scene.width, "sizey": scene.height}
     layout = {
         "template": "none",
         "title": {"text": _escape(str(chosen["main"] or ""))},
-        "width": width,
-        "height": height + top,
-        "margin": {"l": 0, "r": 0, "b": 0, "t": top},
-        "xaxis": {"visible": False, "range": (-spare, scene.width + spare)},
-        "yaxis": {"visible": False, "range": (height / scale, 0)},
-        "font": {"family": "DejaVu Sans, Arial, sans-serif"},  # The boxes were measured in the wider one.
+        "margin": {"l": 0, "r": 0, "b": 0, "t": _TITLE_PIXELS if chosen["main"] else _TOOLBAR_PIXELS},
+        "xaxis": {"visible": False},
+        "yaxis": {"visible": False, "autorange": "reversed", "scaleanchor": "x"},
+        "images": [{"source": _image(scene, chosen), "layer": "below", **place}],
         "hoverlabel": {"align": "left", "bgcolor": WHITE, "bordercolor": GREY, "font": {"color": BLACK}},
+        "hoverdistance": _HOVER_PIXELS,
         "showlegend": False,
         "dragmode": "pan",
-        "modebar": {"remove": ["sendChartToCloud"]},  # plotly 7's button that uploads the chart.
+        # The first is plotly 7's button that uploads the chart.
+        "modebar": {"remove": ["sendChartToCloud", "select2d", "lasso2d"]},
     }
-    return go.Figure(
-        [*(go.Scatter(hoverinfo="skip", **trace) for trace in traces), go.Scatter(nodes)], layout
-    )
+    return ZoomableFigure([unseen | diagonal, unseen | nodes], layout)
 
 
 rpart_plotly = chaid_plotly = tree_plotly
 
 
-def _joined(lines: Iterable[Sequence[Point]]) -> dict[str, list[float | None]]:
-    """Many lines as one trace, which is far quicker to draw."""
-    points = [point for line in lines for point in (*line, (None, None))]
-    return {"x": [x for x, _ in points], "y": [y for _, y in points]}
+def _image(scene: Scene, options: Options) -> str:
+    """The tree as SVG, whose text shrinks with its boxes. plotly's own text keeps its size at any zoom."""
+
+    def draw(ax: Axes) -> None:
+        resize_own_figure(ax, scene.width / POINTS_PER_INCH, scene.height / POINTS_PER_INCH)
+        ax.set(position=(0, 0, 1, 1), xlim=(0, scene.width), ylim=(scene.height, 0))
+        ax.set_axis_off()
+        draw_scene(ax, scene, options)
+
+    with matplotlib.rc_context({"text.color": BLACK, "savefig.transparent": True, "savefig.bbox": None}):
+        svg = to_svg(draw, svg_text=True)
+    return "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()
 
 
-def _filled(boxes: Iterable[Box]) -> list[dict[str, Any]]:
-    by_colours = defaultdict(list)
-    for box in boxes:
-        by_colours[box.fill or _CLEAR, box.border or _CLEAR].append(box.outline)
-    style = {"mode": "lines", "fill": "toself", "line_width": 0.7}
-    return [
-        {"fillcolor": fill, "line_color": border, **style, **_joined(outlines)}
-        for (fill, border), outlines in by_colours.items()
-    ]
-
-
-def _texts(scene: Scene, scale: float) -> list[dict[str, Any]]:
-    traces: dict[tuple[Font, str], dict[str, Any]] = {}
-    for label in scene.parts.labels:
-        ink = label.colour or BLACK
-        font = label.font._asdict() | {"size": max(label.font.size * scale, 1), "color": ink}
-        trace = traces.setdefault((label.font, ink), defaultdict(list, mode="text", textfont=font))
-        for name, value in (("x", label.x), ("y", label.y), ("text", _escape(label.text))):
-            trace[name].append(value)
-    return list(traces.values())
-
-
-def _hover(tree: Tree, node: Node, labels: Mapping[str, str]) -> str:
+def _hover(tree: Tree, node: Node, labels: Mapping[str, str], rates: TargetRates | None) -> str:
     def name(variable: Variable) -> str:
         return labels.get(variable.name, variable.name)
 
@@ -153,7 +132,9 @@ def _hover(tree: Tree, node: Node, labels: Mapping[str, str]) -> str:
         )
         lines += [*words[:_MOST_HOVER_LINES], "…"] if len(words) > _MOST_HOVER_LINES + 1 else words
     lines = [*(lines or ["all rows"]), "", f"n = {show_number(node.count, 4)} ({percent(node.share)})"]
-    if tree.classes:
+    if rates:
+        lines.append(rates.detail(node))
+    elif tree.classes:
         lines.append(f"predicted {name(tree.terms.response)}: {node.label}")
         likeliest = sorted(zip(tree.classes, node.probabilities, strict=True), key=lambda pair: -pair[1])
         lines += (f"  {name}: {percent(chance)}" for name, chance in likeliest[:_MOST_HOVER_CLASSES])

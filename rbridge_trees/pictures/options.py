@@ -65,6 +65,8 @@ def read_labels(name: str, labels: Any) -> dict[str, str]:
 
 
 class _CommonOptions(TypedDict, total=False):
+    target: Annotated[Any, None]
+    sideways: Annotated[bool, False]
     under: Annotated[bool, False]
     nn: Annotated[bool, False]
     show_bar: Annotated[bool, True]

@@ -13,7 +13,7 @@ from matplotlib.textpath import text_to_path
 
 from .colours import WHITE
 from .content import NodeContent
-from .style import ASIDE, BOLD, PLAIN, SMALL, Font, Look
+from .style import ASIDE, BOLD, GREY, PLAIN, SMALL, Font, Look
 
 _PAD = 5.0  # Between a box's sides and its text, at `space=1`. It is half as much above and below.
 _RADIUS = 5.0  # Of a box's corners, at `round=1`.
@@ -97,9 +97,9 @@ def _measure(text: str, properties: FontProperties) -> float:
     return float(text_to_path.get_text_width_height_descent(text, properties, ismath=False)[0])
 
 
-def written(lines: Iterable[str], font: Font) -> Stack:
+def written(lines: Iterable[str], font: Font, colour: str = "") -> Stack:
     stack = Stack()
-    stack.write(lines, font)
+    stack.write(lines, font, colour)
     return stack
 
 
@@ -135,19 +135,58 @@ def _box(content: NodeContent) -> Stack:
     stack.write(content.box[:1], BOLD, ink)
     stack.write(content.box[1:], PLAIN, ink)
     stack.width = inner = max(stack.width, _NARROWEST_BOX)
-    if content.bar:
-        left = -inner / 2
-        for share, colour in content.bar:
-            if share > 0:
-                stack.swatches.append(Box(left, stack.height + 1.5, share * inner, _BAR_HEIGHT, colour))
-                left += share * inner
-        stack.height += _BAR_HEIGHT + 3.5
+    stack.append(_bar(content, inner))
     return _boxed(stack, content.box_look, is_node=True)
 
 
+def _bar(content: NodeContent, width: float) -> Stack:
+    stack, left = Stack(width=width, height=_BAR_HEIGHT + 3.5) if content.bar else Stack(), -width / 2
+    for share, colour in content.bar:
+        if share > 0:
+            stack.swatches.append(Box(left, 1.5, share * width, _BAR_HEIGHT, colour))
+            left += share * width
+    return stack
+
+
+def sideways_stacks(content: NodeContent) -> tuple[Stack, Stack, float]:
+    """A node's branch and body, and how far down the body its branches meet it.
+
+    The box has one line. A leaf's condition is on its branch, and an inner node's is over its box.
+    """
+    ink, condition = content.box_look.ink, _split_label(content.condition, content.condition_look)
+    parts = [written([content.number and f"node {content.number}"], ASIDE, ink if content.box else "")]
+    parts += (written([line], PLAIN if at else BOLD, ink) for at, line in enumerate(content.box))
+    if not content.children:
+        parts.append(_bar(content, _NARROWEST_BOX))
+    box = _in_a_row(parts)
+    extras = _in_a_row([*(written([line], SMALL) for line in content.under), written(content.note, ASIDE)])
+    if content.box:
+        if content.children:  # As wide as the text over and under it, so that the branches reach it.
+            box.width = max(box.width, condition.width - 2 * _PAD, extras.width - 2 * _PAD)
+        box = _boxed(box, content.box_look, is_node=True)
+    if not content.children or not content.box:
+        condition.width += _PAD * bool(condition.labels)
+        return condition, (body := _in_a_row([box, extras])), body.height / 2
+    body = Stack()
+    body.append(condition)
+    body.append(box, gap=1.0)
+    middle = body.height - box.height / 2
+    body.append(extras, gap=1.0)
+    return Stack(), body, middle
+
+
+def _in_a_row(stacks: Iterable[Stack]) -> Stack:
+    shown = [stack for stack in stacks if stack.height]
+    width = max(sum(stack.width + _PAD for stack in shown) - _PAD, 0.0)
+    row, left = Stack(width=width, height=max((stack.height for stack in shown), default=0.0)), -width / 2
+    for stack in shown:
+        row.place(stack, left + stack.width / 2, (row.height - stack.height) / 2)
+        left += stack.width + _PAD
+    return row
+
+
 def _split_label(lines: Iterable[str], look: Look) -> Stack:
-    stack = Stack()
-    stack.write(lines, look.font, look.ink)
+    stack = written(lines, look.font, look.ink)
     return _boxed(stack, look) if stack.labels and (look.fill or look.border) else stack
 
 
@@ -173,7 +212,7 @@ def legend_stack(entries: Iterable[tuple[str, str]], most_width: float) -> Stack
         row = rows[-1]
         left = row.width + gap if row.width else 0.0
         row.width, row.height = left + 1.5 * side + width, PLAIN.line_height + 2
-        row.swatches.append(Box(left, (row.height - side) / 2, side, side, colour))
+        row.swatches.append(Box(left, (row.height - side) / 2, side, side, colour, GREY))
         row.labels.append(Label(row.width - width / 2, row.height / 2, width, text, PLAIN))
     legend = Stack()
     for row in rows:

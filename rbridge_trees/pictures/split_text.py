@@ -39,7 +39,7 @@ class SplitText:
         """Such as `age < 9.5` or `sex = male`."""
         values = self.clipped(condition)
         if not is_choice(condition.variable, self._options["roundint"]):
-            return f"{self.name(condition.variable)} {values}"
+            return f"{self.name(condition.variable)} {'in ' * values.startswith(('(', '['))}{values}"
         return values if self._options["clip_facs"] else f"{self.name(condition.variable)} = {values}"
 
     def clipped(self, condition: Condition) -> str:

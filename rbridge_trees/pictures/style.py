@@ -111,16 +111,18 @@ def line_style(name: str, lty: Any) -> Any:
     return _LINE_STYLES.get(lty, lty)
 
 
-def to_svg(draw: Callable[..., Any], *args: Any, **options: Any) -> str:
+def to_svg(draw: Callable[..., Any], *args: Any, svg_text: bool = False, **options: Any) -> str:
     """The picture `draw(*args, ax=..., **options)` as one `<svg>` element, made without pyplot.
 
-    It needs no fonts or other files, and the same picture gives the same text.
+    The same picture gives the same text. It needs no fonts, unless `svg_text` keeps its words as text.
     """
     ax, text = new_axes(None, pyplot=False), io.StringIO()
     figure = ax.figure
     assert isinstance(figure, OwnFigure)
     draw(*args, ax=ax, **options)
-    with matplotlib.rc_context({"svg.fonttype": "path", "svg.hashsalt": "rbridge_trees"}):
+    with matplotlib.rc_context(
+        {"svg.fonttype": "none" if svg_text else "path", "svg.hashsalt": "rbridge_trees"}
+    ):
         figure.savefig(text, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
     svg = text.getvalue()
     return svg[svg.index("<svg") :]

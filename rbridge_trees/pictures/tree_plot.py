@@ -15,15 +15,14 @@ from matplotlib.text import Text
 from ..holders import described_fit
 from ..tables.wording import Extra
 from ..tree import Fit, view_of_outputs
-from .colours import WHITE
 from .content import printable
 from .layout import Scene, lay_out
 from .options import FancyOptions, Options, RpartPlotOptions, read_options
 from .shapes import Box, Label, text_width
 from .style import AS_TYPED, PLAIN, Font, new_axes, resize_own_figure
 
-_POINTS_PER_INCH = 72
-_LONGEST_SIDE = 250 * _POINTS_PER_INCH  # A larger tree is scaled down, to stay within what images can hold.
+POINTS_PER_INCH = 72
+_LONGEST_SIDE = 250 * POINTS_PER_INCH  # A larger tree is scaled down, to stay within what images can hold.
 _MOST_MAGNIFIED = 1.3  # A small tree does not swell to fill a large Axes.
 _TITLE = Font(13, "bold")
 _SHADOW_OFFSET = 2.0
@@ -74,6 +73,10 @@ def rpart_plot(
         4, 6 and 10 without the class. Add 100 for the share of rows.
     ax : Axes, optional
         Draw here, scaled to fit. By default, in a new figure of the tree's size.
+    target : optional
+        A class. Each box then shows its rate and the rows, in place of `extra`, and is coloured by index.
+    sideways : bool
+        Run from left to right, with one line for each leaf. That fits about 20 leaves on a slide.
     under, nn, show_bar : bool
         Put the extras under the box; show node numbers; show a bar of the classes.
     prefix, suffix, split_prefix, split_suffix : str
@@ -215,7 +218,7 @@ class _FittedText(Text):
         if state == self._fitted_to:
             return
         self._fitted_to = state
-        self.set_fontsize(max(self._source.font.size * pixels * _POINTS_PER_INCH / self.figure.dpi, 1))
+        self.set_fontsize(max(self._source.font.size * pixels * POINTS_PER_INCH / self.figure.dpi, 1))
         # Small letters are snapped to whole pixels, which can widen a line.
         if self.get_text() == self._source.text:
             room = (self._source.width + _MOST_OVERHANG) * pixels
@@ -230,6 +233,14 @@ def _draw(fit: Fit, ax: Axes | None, given: Mapping[str, Any], **defaults: Any) 
     scene = lay_out(tree, options)
     ax = new_axes(ax)
     _frame(ax, scene, options)
+    draw_scene(ax, scene, options)
+    if options["trace"] > 0:
+        _print_scale(ax)
+    return ax
+
+
+def draw_scene(ax: Axes, scene: Scene, options: Options) -> None:
+    """In the scene's own coordinates."""
     line = {"color": options["branch_col"], "ls": options["branch_lty"], "lw": options["branch_lwd"]}
     ax.add_collection(LineCollection(scene.branches, zorder=0.5, **line), autolim=False)
     for box in scene.parts.boxes:
@@ -238,19 +249,17 @@ def _draw(fit: Fit, ax: Axes | None, given: Mapping[str, Any], **defaults: Any) 
             ax.add_artist(_patch(box._replace(x=x, y=y, fill=shadow, border=shadow)))
         ax.add_artist(_patch(box))
     corners, fills = [box.outline for box in scene.parts.swatches], [box.fill for box in scene.parts.swatches]
-    swatches = PolyCollection(corners, facecolors=fills, edgecolors=WHITE, linewidths=0.4, zorder=2)
+    borders = [box.border for box in scene.parts.swatches]
+    swatches = PolyCollection(corners, facecolors=fills, edgecolors=borders, linewidths=0.4, zorder=2)
     ax.add_collection(swatches, autolim=False)
     for label in scene.parts.labels:
         ax.add_artist(_FittedText(label)).set_clip_box(ax.bbox)
-    if options["trace"] > 0:
-        _print_scale(ax)
-    return ax
 
 
 def _print_scale(ax: Axes) -> None:
     ax.figure.figure.draw_without_rendering()  # The layout settles the Axes' size.
     left, right, bottom, top = (round(limit) for limit in ax.axis())
-    cex = ax.bbox.width / abs(ax.viewLim.width) * _POINTS_PER_INCH / ax.figure.dpi
+    cex = ax.bbox.width / abs(ax.viewLim.width) * POINTS_PER_INCH / ax.figure.dpi
     print(f"cex {cex:.2g}   xlim ({left}, {right})   ylim ({bottom}, {top})")
 
 
@@ -271,10 +280,10 @@ def _frame(ax: Axes, scene: Scene, options: Options) -> None:
         width = max(width, *(text_width(line, _TITLE) for line in title.split("\n")))
         height += (title.count("\n") + 1) * _TITLE.line_height + matplotlib.rcParams["axes.titlepad"]
     padding = 2 * matplotlib.rcParams["figure.constrained_layout.w_pad"]
-    resize_own_figure(ax, width / _POINTS_PER_INCH + padding, height / _POINTS_PER_INCH + padding)
+    resize_own_figure(ax, width / POINTS_PER_INCH + padding, height / POINTS_PER_INCH + padding)
 
     assert ax.figure
-    room_x, room_y = (pixels * _POINTS_PER_INCH / ax.figure.dpi for pixels in ax.bbox.size)
+    room_x, room_y = (pixels * POINTS_PER_INCH / ax.figure.dpi for pixels in ax.bbox.size)
     fitting = min(room_x / scene.width, room_y / scene.height)
     if fitting * PLAIN.size < 1:  # matplotlib has no smaller text.
         advice = "Give it a larger Axes or none, or draw its top with max_depth=."

@@ -9,7 +9,7 @@ from matplotlib.colors import is_color_like, to_hex
 import rbridge_trees as rt
 from rbridge_trees.pictures.colours import colour
 from rbridge_trees.pictures.options import read_options
-from tests.support.pictures import drawn, faults, large_tree, penguin_tree, texts
+from tests.support.pictures import drawn, faults, large_tree, penguin_tree, plotly_svg, texts
 
 SPLITS = ["flipper_len < 206.5", "bill_len < 43.35", "island = Dream, Torgersen"]
 
@@ -76,7 +76,7 @@ def test_nothing_overlaps_under_any_cosmetics(seed):
 def test_dot_and_plotly_take_the_cosmetics():
     options = {"split_box_col": "wheat2", "split_border_col": 4, "col": 2, "split_prefix": "<i>"}
     dot, plotly = rt.rpart_dot(penguin_tree(), **options), rt.rpart_plotly(penguin_tree(), **options)
-    for source in (dot, plotly.to_json()):
+    for source in (dot, plotly_svg(plotly)):
         assert all(text in source for text in ("#eed8ae", "#2297e6", "#df536b", "&lt;i&gt;flipper_len"))
 
 

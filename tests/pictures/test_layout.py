@@ -37,6 +37,17 @@ def test_nothing_overlaps_under_any_options(seed):
     assert faults(ax) == {}
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_nothing_overlaps_sideways(seed):
+    rng = np.random.default_rng(seed)
+    options = {
+        name: bool(rng.integers(2)) for name in ("under", "nn", "fallen_leaves", "uniform", "compress")
+    }
+    fit = [large_tree("rpart"), rt.chaid("species ~ .", penguins())][seed % 2]
+    options |= {"type": seed, "max_depth": 3, "branch": rng.choice([0, 0.4, 1])}
+    assert faults(drawn(fit.plot, sideways=True, **options)) == {}
+
+
 def test_the_measurement_finds_overlaps():
     ax = drawn(penguin_tree().plot)
     ax.patches[0].set_bounds(ax.patches[1].get_bbox().bounds)

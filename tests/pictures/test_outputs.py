@@ -1,5 +1,6 @@
 """SVG text, notebooks, DOT and plotly."""
 
+import copy
 import html
 import shutil
 import subprocess
@@ -11,7 +12,16 @@ import pytest
 import rbridge_trees as rt
 from rbridge_trees.pictures.style import to_svg
 from rbridge_trees.tree import view
-from tests.support.pictures import AWKWARD, awkward_tree, drawn, penguin_tree, penguins, texts
+from tests.support.pictures import (
+    AWKWARD,
+    awkward_tree,
+    drawn,
+    penguin_tree,
+    penguins,
+    plotly_svg,
+    plotly_texts,
+    texts,
+)
 
 ENGINES = ["rpart", "chaid"]
 
@@ -83,19 +93,37 @@ def test_plotly_has_each_node_s_rule_on_hover():
 
 def test_plotly_shows_labels_as_typed():
     figure = rt.chaid_plotly(awkward_tree("chaid"))
-    shown = [text for trace in figure.data for text in trace.text or ()]
-    assert set(AWKWARD) <= set(map(html.unescape, shown))
-    assert not set("".join(shown)) & set("<$")
+    assert set(AWKWARD) <= set(plotly_texts(figure))
     assert "<b>x" not in "".join(figure.data[-1].hovertext)
 
 
 def test_plotly_s_toolbar_does_not_offer_to_upload_the_chart():
     for figure in (rt.rpart_plotly(penguin_tree()), rt.chaid_plotly(awkward_tree("chaid"))):
-        assert figure.layout.modebar.remove == ("sendChartToCloud",)
+        assert "sendChartToCloud" in figure.layout.modebar.remove
+
+
+def test_plotly_fits_its_window_numbers_its_nodes_and_zooms_by_the_wheel(tmp_path):
+    figure = copy.deepcopy(rt.rpart_plotly(penguin_tree())).update_layout(title="Penguins")
+    assert figure.layout.width is figure.layout.height is None and "node 7" in plotly_texts(figure)
+    figure.write_html(tmp_path / "tree.html", include_plotlyjs=False)
+    assert '"scrollZoom": true' in (tmp_path / "tree.html").read_text(encoding="utf-8")
+    assert '"scrollZoom": false' in figure.to_html(include_plotlyjs=False, config={"scrollZoom": False})
+    assert "document.body" not in figure.to_html(include_plotlyjs=False, full_html=False)
+
+
+def test_plotly_s_hover_points_lie_on_the_picture_s_nodes():
+    figure = rt.rpart_plotly(penguin_tree())
+    svg, (image,) = ElementTree.fromstring(plotly_svg(figure)), figure.layout.images
+    assert [float(size) for size in svg.get("viewBox").split()] == pytest.approx(
+        [0, 0, image.sizex, image.sizey]
+    )
+    numbers = [text for text in svg.findall(".//{*}text") if text.text.startswith("node ")]
+    assert [float(text.get("x")) for text in numbers] == pytest.approx(figure.data[-1].x)
 
 
 def test_missing_plotly_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "plotly.graph_objects", None)
+    monkeypatch.delitem(sys.modules, "rbridge_trees.pictures.zoomable", raising=False)
     with pytest.raises(ImportError, match=r"\.\[plotly\]"):
         rt.rpart_plotly(penguin_tree())
 
@@ -110,7 +138,7 @@ def test_variable_labels_replace_names_as_typed(engine):
     pictures = [
         " ".join(texts(drawn(rt.prp, fit, legend=True, variable_labels=labels))),
         html.unescape(rt.rpart_dot(fit, variable_labels=labels)).replace("\\\\", "\\"),
-        html.unescape(" ".join(text for trace in figure.data for text in trace.text or ())),
+        " ".join(plotly_texts(figure)),
         html.unescape(" ".join(figure.data[-1].hovertext)),
     ]
     for shown in pictures:

@@ -1,7 +1,9 @@
 """Trees to draw, and measurements of what matplotlib drew."""
 
+import base64
 from functools import cache
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
@@ -54,6 +56,14 @@ def drawn(draw, *args, **options):
 
 def texts(ax):
     return [text.get_text() for text in ax.texts]
+
+
+def plotly_svg(figure):
+    return base64.b64decode(figure.layout.images[0].source.partition(",")[2]).decode()
+
+
+def plotly_texts(figure):
+    return [text.text for text in ElementTree.fromstring(plotly_svg(figure)).findall(".//{*}text")]
 
 
 def faults(ax):

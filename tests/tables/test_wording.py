@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import rbridge_trees as rt
-from tests.support.pictures import drawn, texts
+from tests.support.pictures import drawn, plotly_texts, texts
 
 STEPS = np.arange(8)
 COLUMNS = {
@@ -90,10 +90,9 @@ def test_a_cut_reads_alike_everywhere(engine, start, left):
     assert rt.rules(fit)["rule"][0] == f"year {left}"
     figure = rt.rpart_plotly(fit)
     assert f"<br>year {left}<br>" in html.unescape(figure.data[-1].hovertext[1])
-    on_plotly = [html.unescape(text) for trace in figure.data for text in trace.text or ()]
     label = f"year {left}" if engine == "rpart" else left.replace("<=", "≤")
     assert label in texts(drawn(rt.plot, fit))
-    assert label in on_plotly
+    assert label in plotly_texts(figure)
     assert f">{label}<" in html.unescape(rt.rpart_dot(fit))
 
 
