@@ -149,7 +149,8 @@ class TreeEstimator(BaseEstimator):
         return self.tree_
 
     def _end_nodes(self, X: Any) -> NDArray[np.int32]:
-        if is_wide(X) and not any(variable.has_levels for variable in self._fitted_tree().terms.predictors):
+        predictors = self._fitted_tree().terms.predictors
+        if sparse.issparse(X) and X.ndim == 2 and not any(variable.has_levels for variable in predictors):
             self._check_positions(X.shape[1], stacklevel=4)
             return end_nodes(self.tree_, X)
         return self._route(self._features(X))

@@ -40,7 +40,7 @@ _FOR_RARE_OUTCOMES = (
 _SPARSE_PARAMETERS = {
     *("cp", "minsplit", "minbucket", "maxdepth", "maxcompete", "maxsurrogate", "usesurrogate"),
     *("surrogatestyle", "cost", "prune", "prune_by", "xval", "random_state", "categorical_features"),
-    *("n_jobs", "split", "prior", "loss", "class_weight", "method", "shrink", "order_levels"),
+    *("n_jobs", "split", "prior", "loss", "class_weight", "method", "shrink", "order_levels", "criterion"),
 }
 
 
@@ -160,8 +160,9 @@ class _Rpart(TreeEstimator):
                 return field.name
         if self.maxcompete == 1 and getattr(self, "split", "gini") != "gini":
             return "maxcompete=1 with information"  # R's list then depends on which scores round to NaN.
-        if getattr(self, "method", "anova") not in ("anova", "poisson"):
-            return "This method"
+        for name in ("method", "criterion"):  # `method` may be abbreviated.
+            if str(getattr(self, name, "")).startswith("ab"):
+                return "absolute_error"
         return "A y of several columns" if np.shape(y)[1:] > (1,) else super()._needs_dense(X, y)
 
     def _method(self, y: Vector) -> dict[str, Any]:

@@ -126,6 +126,8 @@ def test_a_one_hot_pipeline_stays_far_below_the_dense_size():
     [
         (RpartRegressor(), (10, 2**20 + 1), "at most 1,048,576"),
         (RpartRegressor(categorical_features=[0]), (20_000, 6000), "categorical_features needs a dense X"),
+        (RpartRegressor(criterion="absolute_error"), (20_000, 6000), "absolute_error needs a dense X"),
+        (RpartRegressor(max_leaf_nodes=5), (20_000, 6000), "max_leaf_nodes needs a dense X"),
         (ChaidRegressor(), (100_000, 30_000), "at most 2,000,000,000"),
     ],
 )
