@@ -21,9 +21,24 @@ from .methods.interface import Floats, Response
 from .search.levels import MAX_SUBSET_LEVELS
 
 MAX_ROWS = 2**31 - 1
+NO_WEIGHT = "All the weights are 0."
 
 
 def complete_rows(frame: ModelFrame, action: str) -> Mask | None:
+    """`usable_rows`, of which there must be some."""
+    kept = usable_rows(frame, action)
+    if kept is not None and not kept.any():
+        raise no_rows_left(frame.terms, action)
+    return kept
+
+
+def no_rows_left(terms: Terms, action: str) -> ValueError:
+    return ValueError(
+        f"No rows are left: each lacks {terms.response.name} or the predictors that {action} asks for."
+    )
+
+
+def usable_rows(frame: ModelFrame, action: str) -> Mask | None:
     """The rows to fit, or None for all. Every variable that the call mentions counts, as in R."""
     terms = frame.terms
     if not terms.predictors:
@@ -42,15 +57,18 @@ def complete_rows(frame: ModelFrame, action: str) -> Mask | None:
     )
     if action == "na_pass" and any(missing.any() for _, missing in response):
         raise ValueError(f"The response {terms.response.name} has missing values, which na_pass would keep.")
-    kept = rows_to_keep(action, response, others)
-    if kept is not None and not kept.any():
-        raise ValueError(
-            f"No rows are left: each lacks {terms.response.name} or the predictors that {action} asks for."
-        )
-    return kept
+    return rows_to_keep(action, response, others)
 
 
 def checked_weights(frame: ModelFrame) -> Floats | None:
+    """A copy of `valid_weights`, of which some must be above 0."""
+    weights = valid_weights(frame)
+    if weights is not None and not weights.any():
+        raise ValueError(NO_WEIGHT)
+    return None if weights is None else np.array(weights)
+
+
+def valid_weights(frame: ModelFrame) -> Floats | None:
     weights = frame.per_row.get("weights")
     if weights is None:
         return None
@@ -62,9 +80,7 @@ def checked_weights(frame: ModelFrame) -> Floats | None:
         if wrong.any():
             first = frame.index[wrong].tolist()[0]
             raise ValueError(f"weights has {wrong.sum()} {fault} values, the first in row {first!r}.")
-    if not weights.any():
-        raise ValueError("All the weights are 0.")
-    return np.array(weights)
+    return weights
 
 
 def checked_cost(cost: Any, terms: Terms) -> tuple[float, ...] | None:

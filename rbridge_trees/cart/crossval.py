@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +15,7 @@ from ..runtime.threads import map_on_threads
 from .complexity import Steps, becomes_leaf, find_split_steps
 from .folds import Fold, scaled_in_turn
 from .methods import interface as op
-from .methods.interface import Floats, Positions
+from .methods.interface import Floats, Positions, Response
 from .plans import Grown
 from .problem import Problem
 from .workspace import NO_PARENT
@@ -30,7 +32,7 @@ class CrossValidation(NamedTuple):
     faults: tuple[str, ...] = ()  # for these causes.
 
 
-class _Totals(NamedTuple):
+class ErrorTotals(NamedTuple):
     """For each threshold."""
 
     errors: Floats  # Weighted, as are their squares.
@@ -42,15 +44,30 @@ def cross_validate(problem: Problem, folds: list[Fold], trees: list[Grown], cp: 
     """`cp` is the table's first column, not yet divided by the root's risk."""
     if not trees:
         return CrossValidation(np.zeros((len(cp), 2 if folds else 0)))
-    response, thresholds = problem.response, table_thresholds(cp)
+    weights = problem.response.weights
+    total_weight = len(problem.index) if weights is None else plain_sum(weights)
+    totals = partial(_held_out_errors, problem, folds, trees, table_thresholds(cp))
+    return with_corrections(problem.response, total_weight, totals)
+
+
+def with_corrections(
+    response: Response, total_weight: float, totals: Callable[[Any, bool], tuple[Floats, Floats, bool]]
+) -> CrossValidation:
+    """`totals` takes a kernel form, and whether to repeat R's fault with rows that cannot be routed.
+
+    It gives the sums of the errors and of their squares, and whether there was such a row.
+    """
+
+    def table(errors: Floats, squares: Floats) -> Floats:
+        with np.errstate(all="ignore"):
+            return np.array([errors, np.sqrt(squares - errors * errors / total_weight)]).T
+
     cases = response.all_cases()
     method, corrected_method = response.kernel_form(cases), response.corrected_form(cases)
-    errors, unrouted = _held_out_errors(problem, folds, trees, thresholds, method, as_r=True)
+    errors, squares, unrouted = totals(method, True)
     faults = ("asymmetric loss",) * (corrected_method is not None) + ("unrouted rows",) * unrouted
-    if not faults:
-        return CrossValidation(errors)
-    corrected, _ = _held_out_errors(problem, folds, trees, thresholds, corrected_method or method, as_r=False)
-    return CrossValidation(errors, corrected, faults)
+    corrected = table(*totals(corrected_method or method, False)[:2]) if faults else None
+    return CrossValidation(table(errors, squares), corrected, faults)
 
 
 def table_thresholds(cp: Floats) -> Floats:
@@ -80,31 +97,32 @@ def held_out_values(
 
 def _held_out_errors(
     problem: Problem, folds: list[Fold], trees: list[Grown], thresholds: Floats, method: Any, as_r: bool
-) -> tuple[Floats, bool]:
-    """`xerror` and `xstd` for each threshold, and whether any row could not be routed."""
-    totals, weights = np.zeros((3, len(thresholds))), problem.response.weights
-    most_nodes = max([len(tree.nodes) for tree in trees])
+) -> tuple[Floats, Floats, bool]:
+    totals = np.zeros((3, len(thresholds)))
 
     def add_folds(start: int) -> bool:
         span, unrouted = slice(start, start + _THRESHOLDS_AT_ONCE), False
-        some, split_from = _Totals(*totals[:, span]), np.empty(most_nodes, np.int64)
-        recent = np.empty(_RECENT, np.int64), np.empty((_RECENT, len(some.errors)))
+        some = ErrorTotals(*totals[:, span])
         for tree, scaled in zip(trees, scaled_in_turn(thresholds[span], folds), strict=True):
-            nodes, values, rows, end_nodes = tree[:4]
-            form, values = problem.response.scoring_form(method, values)
-            unrouted |= _add_errors(
-                form, nodes, values, scaled, split_from, rows, end_nodes, as_r, some, recent
-            )
+            form, values = problem.response.scoring_form(method, tree.values)
+            unrouted |= add_fold_errors(form, tree._replace(values=values), scaled, as_r, some)[1]
         return unrouted
 
     starts = range(0, len(thresholds), _THRESHOLDS_AT_ONCE)
     threads = problem.threads if len(starts) > 1 else 0
     unrouted = any(map_on_threads(add_folds, starts, threads, label="Scoring"))
-    errors, squares, _ = totals
-    total_weight = len(problem.index) if weights is None else plain_sum(weights)
-    with np.errstate(all="ignore"):
-        spread = np.sqrt(squares - errors * errors / total_weight)
-    return np.array([errors, spread]).T, unrouted
+    return totals[0], totals[1], unrouted
+
+
+def add_fold_errors(
+    method: Any, tree: Grown, thresholds: Floats, as_r: bool, totals: ErrorTotals
+) -> tuple[Steps, bool]:
+    """Returns the first threshold at which each node is split, and whether any row could not be routed."""
+    (nodes, values, rows, end_nodes), split_from = tree[:4], np.empty(len(tree.nodes), np.int64)
+    recent = np.empty(_RECENT, np.int64), np.empty((_RECENT, len(thresholds)))
+    return split_from, _add_errors(
+        method, nodes, values, thresholds, split_from, rows, end_nodes, as_r, totals, recent
+    )
 
 
 def _falling(thresholds: Floats) -> Floats:
@@ -122,7 +140,7 @@ def _add_errors(
     rows: Positions,
     end_nodes: NDArray[np.int32],
     as_r: bool,
-    totals: _Totals,
+    totals: ErrorTotals,
     recent: tuple[Steps, Floats],
 ) -> bool:
     """Add a fold's rows one by one, as R does: thresholds with the same errors then tie exactly.

@@ -8,6 +8,7 @@ from typing import Any, Literal, ParamSpec, Protocol, Unpack, cast
 from numpy.typing import ArrayLike
 
 from ..rlang.formulas.model_frame import model_frame
+from ..scanning.sources import as_source
 from .control import Controls, RpartControl, rpart_control, settle_control
 from .faults import warn_of_r_faults
 from .fit import RpartFit
@@ -67,7 +68,8 @@ def rpart(
     formula
         An R formula, such as "Status ~ . - Id".
     data
-        A pandas, Polars or Arrow table, or a dict of columns.
+        A pandas, Polars or Arrow table, or a dict of columns. For more rows than fit in memory, `scan(path)`,
+        or a Dask or Spark DataFrame; the fit then holds no rows.
     weights
         A weight for each row, or a column's name.
     subset
@@ -113,13 +115,18 @@ def rpart(
     'flipper_len'
     """
     settings, action = settle_control(control, controls), action_name(na_action, "na_rpart")
-    frame = model_frame(
-        formula, data, per_row={"weights": weights}, subset=subset, outputs=takes_outputs(method)
-    )
-    problem = prepare(frame, method, parms, cost, action, n_jobs)
     shown = {"weights": weights, "subset": subset, "na_action": na_action and action, "method": method}
-    growth = grow(problem, None, settings, seed)
-    fit = assemble(growth, x=x or model, y=y, r_probabilities=r_probabilities, **shown, parms=parms)
+    reporting: dict[str, Any] = {"r_probabilities": r_probabilities, **shown, "parms": parms}
+    if (source := as_source(data)) is not None:
+        from .scanned.fitting import fit_source
+
+        if x or model:
+            raise ValueError("A fit on data in parts holds no rows. Leave out x=True and model=True.")
+        fit, problem = fit_source(formula, source, action, cost, settings, seed, n_jobs, reporting)
+    else:
+        frame = model_frame(formula, data, per_row={"weights": weights}, subset=subset, outputs=takes_outputs(method))
+        problem = prepare(frame, method, parms, cost, action, n_jobs)
+        fit = assemble(grow(problem, None, settings, seed), x=x or model, y=y, **reporting)
     warn_of_r_faults(fit, problem, r_probabilities)
     warn_of_rare_outcome(fit, stacklevel=2)
     return fit

@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..rlang.arithmetic.sums import plain_sum
 from ..rlang.random.sampling import Seed, stream
@@ -24,24 +25,26 @@ class Fold(NamedTuple):
 
 def draw_folds(problem: Problem, xval: int | tuple[int, ...], seed: Seed) -> list[Fold]:
     """So many random folds, or those that `xval` gives each row. Fewer than two make an empty list."""
-    fold_of, weights = _fold_numbers(problem, xval, seed), problem.response.weights
+    n, weights = len(problem.index), problem.response.weights
+    fold_of = fold_numbers(xval, n, problem.kept, seed, np.uint32)
     if not fold_of.any():
         return []
-    starts, rows = np.zeros(fold_of.max() + 3, np.int64), np.empty(len(fold_of), np.uint32)
+    starts, rows = np.zeros(fold_of.max() + 3, np.int64), np.empty(n, np.uint32)
     list_members(fold_of, starts, rows)
-    sums = np.zeros(len(starts) - 2)
-    if weights is not None:
-        _training_weights(fold_of, weights, sums)
-    folds, previous = [], len(rows) if weights is None else plain_sum(weights)
-    for number, (start, stop) in enumerate(pairwise(starts[:-1].tolist())):
-        training = len(rows) - (stop - start) if weights is None else float(sums[number])
-        if not training:
-            raise ValueError(
-                "One fold holds all the weight, which leaves nothing to grow its tree on. Set xval=0."
-            )
-        folds.append(Fold(rows[start:stop], training / previous))
-        previous = training
-    return folds
+    held_out = [rows[start:stop] for start, stop in pairwise(starts[:-1].tolist())]
+    if weights is None:
+        return folds_of(held_out, [n - len(held) for held in held_out], n)
+    _training_weights(fold_of, weights, sums := np.zeros(len(held_out)))
+    return folds_of(held_out, sums.tolist(), plain_sum(weights))
+
+
+def folds_of(held_out: list[Positions], training_weights: list[float], total_weight: float) -> list[Fold]:
+    if not all(training_weights):
+        raise ValueError(
+            "One fold holds all the weight, which leaves nothing to grow its tree on. Set xval=0."
+        )
+    steps = [training / previous for previous, training in pairwise([total_weight, *training_weights])]
+    return list(map(Fold, held_out, steps))
 
 
 def scaled_in_turn(complexity: Any, folds: list[Fold]) -> Iterator[Any]:
@@ -56,20 +59,19 @@ def fold_plans(alpha: float, folds: list[Fold], random_states: list[int]) -> lis
     return [Plan(scaled, fold.held_out, False, state) for scaled, fold, state in turns]
 
 
-def _fold_numbers(problem: Problem, xval: int | tuple[int, ...], seed: Seed) -> Positions:
+def fold_numbers(
+    xval: int | tuple[int, ...], n: int, kept: NDArray[np.bool_] | None, seed: Seed, dtype: type[np.integer]
+) -> NDArray[Any]:
     """Each row's fold, from 0. Given folds may also cover the rows that `na_action` dropped."""
-    n, kept = len(problem.index), problem.kept
     if isinstance(xval, int):
-        return (
-            stream(seed).shuffled(np.arange(n, dtype=np.uint32) % np.uint32(min(xval, n)))
-            if xval
-            else np.empty(0, np.uint32)
+        if not xval:
+            return np.empty(0, dtype)
+        return stream(seed).shuffled(
+            np.arange(min(xval, n), dtype=dtype)[None].repeat(-(-n // xval), 0).ravel()[:n]
         )
     if len(xval) != n and (kept is None or len(xval) != len(kept)):
         raise ValueError(f"xval gives folds for {len(xval)} rows, but the fit has {n}.")
-    return np.unique(xval if len(xval) == n else np.array(xval)[kept], return_inverse=True)[1].astype(
-        np.uint32
-    )
+    return np.unique(xval if len(xval) == n else np.array(xval)[kept], return_inverse=True)[1].astype(dtype)
 
 
 @kernel

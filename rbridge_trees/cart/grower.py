@@ -15,7 +15,7 @@ from ..runtime.threads import map_on_threads
 from .control import RpartControl
 from .lists import ListGrower
 from .methods import interface as op
-from .methods.interface import Floats, Positions
+from .methods.interface import Floats, Positions, Response
 from .options.grower import OptionGrower
 from .plans import Grown, Plan
 from .problem import Problem
@@ -53,7 +53,8 @@ class _Forest:
     def __init__(
         self, problem: Problem, control: RpartControl, plans: Sequence[Plan], coded: CodedProblem | None
     ) -> None:
-        self._problem, self._plans, self._fresh_jobs = problem, plans, _jobs(problem, control, plans)
+        self._problem, self._plans = problem, plans
+        self._fresh_jobs = new_jobs(problem.response, len(problem.terms.predictors), control, plans)
         self._jobs, most_held_out = self._fresh_jobs.copy(), max([len(plan.held_out) for plan in plans])
         self._lists = _list_grower(problem, control, most_held_out)
         self._tallies = TallyGrower(coded, most_held_out) if coded else None
@@ -82,7 +83,7 @@ class _Forest:
         if self._tallies is None:
             return trees
         for k, cuts in enumerate(thresholds(trees[0]), self._plans[0].is_reported):
-            if self._by_tallies[k] and _is_near(
+            if self._by_tallies[k] and is_near(
                 trees[k].nodes["complexity"], cuts, jobs["complexity_error"][k]
             ):
                 self._start_afresh(k, False)
@@ -140,13 +141,14 @@ def _list_grower(problem: Problem, control: RpartControl, most_held_out: int) ->
     return SparseGrower(problem, problem.sparse)
 
 
-def _is_near(complexities: Floats, cuts: Floats, error: float) -> bool:
+def is_near(complexities: Floats, cuts: Floats, error: float) -> bool:
     rising = np.sort(cuts)
     return bool((rising.searchsorted(complexities - error) < rising.searchsorted(complexities + error)).any())
 
 
-def _jobs(problem: Problem, control: RpartControl, plans: Sequence[Plan]) -> NDArray[Any]:
-    response, n_predictors = problem.response, len(problem.terms.predictors)
+def new_jobs(
+    response: Response, n_predictors: int, control: RpartControl, plans: Sequence[Plan]
+) -> NDArray[Any]:
     shared = {
         "weakest_primary": np.inf,
         "wanted": -1,

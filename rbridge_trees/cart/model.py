@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar, cast
 
 import numpy as np
 import pandas as pd
@@ -22,6 +22,14 @@ if TYPE_CHECKING:
 
 CP_COLUMNS = ("CP", "nsplit", "rel error", "xerror", "xstd")
 LEAF = "<leaf>"
+
+
+class CloseCall(NamedTuple):
+    """A choice that R leaves to rounding, in a fit that was grown on parts."""
+
+    fold: int  # From 1, or 0 for the fit's own tree.
+    node: int
+    choice: str  # split, competitor, surrogate, class or pruning.
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +86,7 @@ class RpartModel:
     user_method: UserMethod | None = None  # A model from a file has none.
     # The numbers of the nodes where R's rounding could have chosen otherwise. Only a fit on parts has any.
     rounding_nodes: tuple[int, ...] = ()
+    close_calls: tuple[CloseCall, ...] = ()  # What each of those choices was, and the same for the folds.
     is_one_output: bool = False  # Whether `output` took it from a tree with several.
 
     @copied_property

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,10 +14,11 @@ from ..rlang.random.sampling import Seed, Stream
 from .arguments import rpart_call
 from .complexity import cp_table
 from .control import RpartControl, folds_by_label
-from .crossval import cross_validate, table_thresholds
+from .crossval import CrossValidation, cross_validate, table_thresholds
 from .fit import RpartFit
 from .folds import Fold, draw_folds, fold_plans, scaled_in_turn
 from .grower import grow_trees, root_risk
+from .methods.interface import Floats
 from .methods.user import UserResponse
 from .model import Training
 from .options.settling import fitted_options, random_states
@@ -51,12 +53,7 @@ def grow(
     control, risk = fitted_options(control, problem), root_risk(problem)
     # R does not cross-validate a user-written method.
     folds = [] if problem.response.name == "user" else draw_folds(problem, control.xval, seed)
-    most = _MOST_VALIDATED_RISK if folds else _MOST_RISK
-    if abs(risk) > most or 0 < abs(risk) < 1 / most:
-        raise ValueError(
-            f"The root's risk is {risk:.3g}, and must lie between {1 / most:g} and {most:g}. "
-            f"Rescale the response or the weights{', or give xval=0' if folds else ''}."
-        )
+    refuse_extreme_risk(risk, bool(folds))
     alpha = control.cp * risk
 
     def thresholds(tree: Grown) -> Iterable[Any]:
@@ -70,16 +67,34 @@ def grow(
     return Growth(problem, control, None if isinstance(seed, Stream) else seed, risk, tree, folds, fold_trees)
 
 
+def refuse_extreme_risk(risk: float, is_validated: bool) -> None:
+    most = _MOST_VALIDATED_RISK if is_validated else _MOST_RISK
+    if abs(risk) > most or 0 < abs(risk) < 1 / most:
+        raise ValueError(
+            f"The root's risk is {risk:.3g}, and must lie between {1 / most:g} and {most:g}. "
+            f"Rescale the response or the weights{', or give xval=0' if is_validated else ''}."
+        )
+
+
 def assemble(
-    growth: Growth, *, x: bool = False, y: bool = True, r_probabilities: bool = False, **shown: Any
+    growth: Growth,
+    *,
+    x: bool = False,
+    y: bool = True,
+    r_probabilities: bool = False,
+    validate: Callable[[Floats], CrossValidation] | None = None,
+    **shown: Any,
 ) -> RpartFit:
-    """Lay the trees out as R reports them. The options are `rpart`'s; `shown` are for the printed call."""
+    """Lay the trees out as R reports them. The options are `rpart`'s; `shown` are for the printed call.
+
+    `validate` takes the cp table's first column, and stands in for the folds' trees.
+    """
     problem, control, tree = growth.problem, growth.control, growth.tree
     response, relative = problem.response, 1 / growth.root_risk if growth.root_risk else np.nan
     preorder = preorder_of(tree.nodes)
     places = places_in(preorder)
     table = cp_table(tree.nodes, preorder, control.cp * growth.root_risk)
-    errors = cross_validate(problem, growth.folds, growth.fold_trees, table[:, 0])
+    errors = (validate or partial(cross_validate, problem, growth.folds, growth.fold_trees))(table[:, 0])
     nodes = reported_nodes(tree.nodes, preorder, places, relative)
     values = response.reported_values(tree.values[preorder], r_probabilities)
     return RpartFit(

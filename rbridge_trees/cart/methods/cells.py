@@ -20,8 +20,8 @@ from .classes import Classes, choose_class, mean_classes
 from .interface import AMOUNTS, COUNT, MASS, Floats
 from .poisson import Poisson, shrunken_rate
 
-_SQUARES = _WEIGHT = AMOUNTS + 1
-_LOGS, _LOG_SIZES = AMOUNTS + 2, AMOUNTS + 3
+SQUARES = WEIGHT = AMOUNTS + 1
+LOGS, LOG_SIZES = AMOUNTS + 2, AMOUNTS + 3
 
 
 @operation
@@ -80,7 +80,7 @@ def _first_column(method: Any, cell: Floats) -> float:
 
 @implements(add_row, Anova)
 def _add_number(method: Anova, row: Any, centre: float, sign: float, cell: Floats) -> None:
-    cell[_SQUARES] += _add_terms(method, row, centre, sign, cell) * (method.cases.y[row] - centre)
+    cell[SQUARES] += _add_terms(method, row, centre, sign, cell) * (method.cases.y[row] - centre)
 
 
 @implements(write_values, Anova)
@@ -94,20 +94,20 @@ def _sum_of_squares(
 ) -> tuple[float, float]:
     shift = cell[AMOUNTS] / cell[MASS]
     # R's risk is too large by the mass times the square of its mean's error.
-    mean_error = error_share * (abs(values[0]) + math.sqrt(whole[_SQUARES] / cell[MASS]))
+    mean_error = error_share * (abs(values[0]) + math.sqrt(whole[SQUARES] / cell[MASS]))
     error = (
-        error_share * 2 * (whole[_SQUARES] + shift * shift * source[MASS])
+        error_share * 2 * (whole[SQUARES] + shift * shift * source[MASS])
         + cell[MASS] * mean_error * mean_error
     )
-    return cell[_SQUARES] - shift * cell[AMOUNTS], error
+    return cell[SQUARES] - shift * cell[AMOUNTS], error
 
 
 @implements(cell_deviation, Anova)
 def _deviation_of_numbers(
     method: Anova, cell: Floats, rate: float, whole: Floats, error_share: float
 ) -> float:
-    squares = cell[_SQUARES] - rate * (2 * cell[AMOUNTS] - rate * cell[MASS])
-    squares += error_share * 2 * (whole[_SQUARES] + rate * rate * whole[MASS])
+    squares = cell[SQUARES] - rate * (2 * cell[AMOUNTS] - rate * cell[MASS])
+    squares += error_share * 2 * (whole[SQUARES] + rate * rate * whole[MASS])
     return math.sqrt((cell[MASS] + error_share * whole[MASS]) * squares)  # By Cauchy and Schwarz.
 
 
@@ -152,16 +152,16 @@ def _deviation_of_classes(method: Any, cell: Floats, rate: float, whole: Floats,
 @implements(add_row, Poisson)
 def _add_events(method: Poisson, row: Any, centre: float, sign: float, cell: Floats) -> None:
     events, cases = _add_terms(method, row, centre, sign, cell), method.cases
-    cell[_WEIGHT] += sign * op.weight_at(cases, row)
+    cell[WEIGHT] += sign * op.weight_at(cases, row)
     if events:
         logarithm = math.log(cases.time[row] / cases.y[row])
-        cell[_LOGS] += events * logarithm
-        cell[_LOG_SIZES] += events * abs(logarithm)
+        cell[LOGS] += events * logarithm
+        cell[LOG_SIZES] += events * abs(logarithm)
 
 
 @implements(cell_weight, Poisson)
 def _weight_of_events(method: Poisson, cell: Floats) -> float:
-    return cell[_WEIGHT]
+    return cell[WEIGHT]
 
 
 @implements(write_values, Poisson)
@@ -177,8 +177,8 @@ def _deviance(
     logarithm = math.log(rate) if rate > 0 else 0.0
     # Where the events may be rounding alone, so may the logarithm.
     per_event = 2 + abs(logarithm) + op.SCORE_TERMS * (0 != abs(events) < 4 * error_share * source[AMOUNTS])
-    size = whole[_LOG_SIZES] + source[AMOUNTS] * per_event + abs(rate) * source[MASS]
-    return -2 * (events - rate * cell[MASS] + events * logarithm + cell[_LOGS]), 2 * error_share * size
+    size = whole[LOG_SIZES] + source[AMOUNTS] * per_event + abs(rate) * source[MASS]
+    return -2 * (events - rate * cell[MASS] + events * logarithm + cell[LOGS]), 2 * error_share * size
 
 
 @implements(cell_deviation, Poisson)

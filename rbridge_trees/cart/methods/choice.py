@@ -45,7 +45,7 @@ def choose_response(
         response = UserResponse.start(method, y, frame.offset, parms, weights)
         described = replace(terms.response, kind="numeric", levels=response.method.ylevels, labels=())
         return response, replace(terms, response=described)
-    method = _default_method(frame) if method is None else _method_named(method)
+    method = method_name(frame, method)
     if terms.outputs:
         return _several_outputs(frame, method, parms, weights)
     if len(columns) > (1 if method in _FOR_OUTPUTS else 2):
@@ -118,7 +118,10 @@ def _method_named(method: str) -> str:
     return match_arg("method", "anova" if method == "a" else method, METHODS)  # In R, "a" is enough.
 
 
-def _default_method(frame: ModelFrame) -> str:
+def method_name(frame: ModelFrame, method: Any) -> str:
+    """By default it follows from the response."""
+    if method is not None:
+        return _method_named(method) if isinstance(method, str) else "user"
     if frame.response_form == "surv":
         return "exp"
     if frame.response[0].has_levels:

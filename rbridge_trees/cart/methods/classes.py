@@ -82,7 +82,7 @@ class ClassResponse(Response):
         self._prior, self._loss, self._altered, self._information = prior, loss, altered, bool(split == 2)
         self._risk_weight = np.divide(prior, share, out=prior.copy(), where=occurs)
         self._unit_mass = bool((altered[occurs] == 1).all())
-        self._least_altered = float(altered[occurs].min())
+        self.least_altered = float(altered[occurs].min())
 
     def kernel_form(self, cases: Cases) -> Classes:
         is_pair = (True,) if self.n_channels == 2 else ()
@@ -96,7 +96,7 @@ class ClassResponse(Response):
         return self.kernel_form(cases)._replace(loss=self._loss.T.copy())
 
     def least_mass(self) -> float:
-        return super().least_mass() * self._least_altered
+        return super().least_mass() * self.least_altered
 
     def tally_facts(self) -> TallyFacts | None:
         is_whole = self.has_whole_sums()

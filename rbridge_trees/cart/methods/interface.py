@@ -126,9 +126,7 @@ class Response(ABC):
     def has_whole_sums(self, *columns: Floats) -> bool:
         """Whether the weights, and their products with these columns, are whole numbers with exact sums."""
         weights = () if self.weights is None else (self.weights,)
-        if not all(
-            np.array_equal(x[part], np.rint(x[part])) for x in (*columns, *weights) for part in _PARTS
-        ):
+        if not all(map(are_whole, (*columns, *weights))):
             return False
         total = len(self.y) if self.weights is None else self.weights.sum()
         return bool(total * max([1, *(max(x.max(), -x.min()) for x in columns)]) < 2**50)
@@ -160,6 +158,10 @@ class Response(ABC):
     def raise_failure(self) -> None:
         """Raise any error that Python code met while a kernel was calling it."""
         return
+
+
+def are_whole(values: Floats) -> bool:
+    return all(np.array_equal(values[part], np.rint(values[part])) for part in _PARTS)
 
 
 @small_step

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...runtime.compiling import small_step
+from ...runtime.compiling import allow_in_kernels, small_step
 from ..methods import interface as op
 from ..methods.interface import MOVED, REST, NodeScale, is_moderate
 
@@ -27,10 +27,12 @@ class RoundingBound(NamedTuple):
     absolute: float  # Infinite where no bound holds, so that nothing is ruled out.
 
 
-@small_step
 def error_share(additions: int) -> float:
     """The most that a total can be off by, as a share of the sum of its terms' sizes."""
     return 4 * _EPSILON * (additions + 8)
+
+
+allow_in_kernels(error_share)
 
 
 @small_step

@@ -29,7 +29,7 @@ from .layout import Table, TallySpace, for_node, units_of, value_of, within
 from .ordering import Column, open_ranges, order_open_rows
 
 # A cut may also lie beside a row that the primary cannot place, so a number has other last two sums.
-_PLACED_ROWS, _ALL_ROWS = LEFT_ROWS, RIGHT_ROWS
+PLACED_ROWS, ALL_ROWS = LEFT_ROWS, RIGHT_ROWS
 
 
 @small_step
@@ -54,9 +54,9 @@ def find_surrogates(
         else:
             to_beat = agreement_to_beat(tree, job, present, placed) * JUST_UNDER
             column = sums, within(coded.low, about, span), within(coded.high, about, span)
-            agreement = _best_cut(column, present, to_beat, candidate)
+            agreement = best_cut_of_cells(column, present, to_beat, candidate)
             to_beat, is_open = max(to_beat, agreement * JUST_UNDER), work.ordering.is_open[span[0] :]
-            if about.is_ranged and _mark_ranges(column, present, to_beat, is_open):
+            if about.is_ranged and mark_agreeing_ranges(column, present, to_beat, is_open):
                 n_rows = order_open_rows(table, work.ordering, units_of(work.training, node), j)
                 rows, opened = work.ordering.rows[:n_rows], work.opened
                 n_cells = open_ranges(column, is_open, rows, column_of(table.orders.predictors.x, j), opened)
@@ -64,7 +64,7 @@ def find_surrogates(
                     side = side_of(primary, tree.sides, value_of(table, primary.variable, rows[i]))
                     _add_row(opened.cells[opened.cell_of[i]], side, cell_weight(method, work.cells[rows[i]]))
                 column = opened.cells[:n_cells], opened.low[:n_cells], opened.high[:n_cells]
-                agreement = _best_cut(column, present, to_beat, candidate)
+                agreement = best_cut_of_cells(column, present, to_beat, candidate)
         offer_surrogate(tree, job, j, agreement, present, placed)
     job.n_splits += node.nsurrogate
 
@@ -80,41 +80,43 @@ def _sum_sides(
         cell[RIGHT_WEIGHT] = cell_weight(method, right[code])
         cell[LEFT_ROWS], cell[RIGHT_ROWS] = n_left, n_right
         if is_sorted:
-            cell[_PLACED_ROWS], cell[_ALL_ROWS] = n_left + n_right, parent[code, COUNT]
+            cell[PLACED_ROWS], cell[ALL_ROWS] = n_left + n_right, parent[code, COUNT]
         present = _with_cell(present, cell)
     return present
 
 
 @small_step
 def _add_row(cell: Floats, side: int, weight: float) -> None:
-    cell[_ALL_ROWS] += 1
+    cell[ALL_ROWS] += 1
     if is_placed(side):
         cell[LEFT_WEIGHT if side == LEFT else RIGHT_WEIGHT] += weight
-        cell[_PLACED_ROWS] += 1
+        cell[PLACED_ROWS] += 1
 
 
 @step
-def _best_cut(column: Column, present: SideTotals, to_beat: float, split: Any) -> float:
+def best_cut_of_cells(column: Column, present: SideTotals, to_beat: float, split: Any) -> float:
     """Write the best cut between the cells and return its agreement, or 0 if none is good enough."""
     (cells, low, high), passed = column, SideTotals(0.0, 0.0, 0.0)
     best, agreement, previous = max(present.left, present.right, to_beat), 0.0, 0
     for at in range(len(cells)):
         low_right, low_left = _agreements(present, passed, passed)
-        if max(low_right, low_left) > best and cells[at, _ALL_ROWS] and 2 <= passed.rows <= present.rows - 2:
+        if max(low_right, low_left) > best and cells[at, ALL_ROWS] and 2 <= passed.rows <= present.rows - 2:
             split.ncat, split.index = 1 if low_right > best else -1, (high[previous] + low[at]) / 2
             agreement = best = low_right if low_right > best else low_left
-        passed, previous = _with_cell(passed, cells[at]), at if cells[at, _ALL_ROWS] else previous
+        passed, previous = _with_cell(passed, cells[at]), at if cells[at, ALL_ROWS] else previous
     return agreement
 
 
 @small_step
-def _mark_ranges(column: Column, present: SideTotals, to_beat: float, is_open: NDArray[np.bool_]) -> bool:
+def mark_agreeing_ranges(
+    column: Column, present: SideTotals, to_beat: float, is_open: NDArray[np.bool_]
+) -> bool:
     (cells, low, high), before, found = column, SideTotals(0.0, 0.0, 0.0), False
     for code in range(len(cells)):
         after = _with_cell(before, cells[code])
         low_right, low_left = _agreements(present, before, after)
         may_beat = max(low_right, low_left) > max(present.left, present.right, to_beat)
-        is_open[code] = may_beat and cells[code, _ALL_ROWS] > 0 and low[code] < high[code]
+        is_open[code] = may_beat and cells[code, ALL_ROWS] > 0 and low[code] < high[code]
         before, found = after, found | is_open[code]
     return found
 
@@ -128,5 +130,5 @@ def _agreements(present: SideTotals, before: SideTotals, after: SideTotals) -> t
 @small_step
 def _with_cell(totals: SideTotals, cell: Floats) -> SideTotals:
     return SideTotals(
-        totals.left + cell[LEFT_WEIGHT], totals.right + cell[RIGHT_WEIGHT], totals.rows + cell[_PLACED_ROWS]
+        totals.left + cell[LEFT_WEIGHT], totals.right + cell[RIGHT_WEIGHT], totals.rows + cell[PLACED_ROWS]
     )

@@ -18,6 +18,7 @@ from . import twister, weighted_draws
 _SAMPLE_KINDS = ("Rejection", "Rounding")
 _LARGEST_POPULATION = 4_500_000_000_000_000
 _SPARSE_POPULATION = 10_000_000  # Past this, R draws a small sample by rejecting repeats.
+_DRAWS_AT_ONCE = 1 << 16  # So that a shuffle needs no more memory than its items.
 _ALIAS_ITEMS = 200  # With more likely items than this, R draws with replacement by Walker's method.
 
 
@@ -76,13 +77,16 @@ class Stream:
             twister.take_from_pool(np.arange(n, dtype=np.int64), drawn)
         return drawn
 
-    def shuffled(self, items: NDArray[np.uint32]) -> NDArray[np.uint32]:
+    def shuffled(self, items: NDArray[Any]) -> NDArray[Any]:
         """R's `sample(items)`, which uses up the array."""
-        drawn = np.empty(len(items), np.int64)
+        taken, n = np.empty_like(items), len(items)
         with self._lock:
-            twister.fill_indices(self._state, len(items), 1, drawn)
-        twister.take_from_pool(items, drawn)
-        return drawn.astype(np.uint32)
+            for start in range(0, n, _DRAWS_AT_ONCE):
+                drawn = np.empty(min(_DRAWS_AT_ONCE, n - start), np.int64)
+                twister.fill_indices(self._state, n - start, 1, drawn)
+                twister.take_from_pool(items[: n - start], drawn)
+                taken[start : start + len(drawn)] = drawn
+        return taken
 
     def _distinct_indices(self, n: int, size: int) -> NDArray[np.int64]:
         drawn = np.empty(0, np.int64)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ...cart.control import rpart_control
 from ...cart.fit import RpartFit
-from ...cart.model import LEAF
+from ...cart.model import LEAF, CloseCall
 from ...cart.records import NO_CHILD
 from ...rlang.formulas.terms import Terms
 from ..checks import checked_control
@@ -51,6 +51,7 @@ def rpart_entries(fit: RpartFit) -> schema.Rpart:
         splits=list(map(schema.RpartSplit, variables, *(splits[name].tolist() for name in SPLIT_COLUMNS))),
         csplit=[row.tobytes().translate(_TO_LETTERS).decode() for row in csplit],
         is_one_output=fit.is_one_output,
+        close_calls=fit.close_calls,
     )
 
 
@@ -80,6 +81,7 @@ def read_rpart(document: dict[str, Any], **shared: Any) -> RpartFit:
         xval_faults=saved.xval_faults,
         snipped_importance=saved.snipped_importance,
         is_one_output=saved.is_one_output,
+        close_calls=tuple(map(CloseCall._make, saved.close_calls)),
         **shared,
     )
 

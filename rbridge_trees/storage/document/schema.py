@@ -118,6 +118,7 @@ class Rpart(Struct, kw_only=True):
     splits: list[RpartSplit]
     csplit: list[Annotated[str, Meta(pattern=r"^[LR-]*\Z")]]
     is_one_output: bool = False
+    close_calls: tuple[tuple[Whole, Whole, str], ...] = ()
 
 
 class Codes(Struct, kw_only=True):
