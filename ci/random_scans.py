@@ -15,9 +15,10 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from tests.support.chaid_scans import check_chaid
 from tests.support.random_cases import MOST_ROWS
+from tests.support.rpart_scans import check_rpart
 
 # Each takes a seed and the most rows. It says in words how the case went, or raises.
-CHECKS = {"chaid": check_chaid}
+CHECKS = {"rpart": check_rpart, "chaid": check_chaid}
 DISAGREE = "disagree"
 
 

@@ -124,7 +124,9 @@ def rpart(
             raise ValueError("A fit on data in parts holds no rows. Leave out x=True and model=True.")
         fit, problem = fit_source(formula, source, action, cost, settings, seed, n_jobs, reporting)
     else:
-        frame = model_frame(formula, data, per_row={"weights": weights}, subset=subset, outputs=takes_outputs(method))
+        frame = model_frame(
+            formula, data, per_row={"weights": weights}, subset=subset, outputs=takes_outputs(method)
+        )
         problem = prepare(frame, method, parms, cost, action, n_jobs)
         fit = assemble(grow(problem, None, settings, seed), x=x or model, y=y, **reporting)
     warn_of_r_faults(fit, problem, r_probabilities)

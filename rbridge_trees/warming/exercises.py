@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import tempfile
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, partial
 from itertools import product
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,6 +19,7 @@ import rbridge_trees as rt
 
 from ..cart.gains import division_gains, group_sums
 from ..cart.problem import prepare
+from ..cart.scanned.fitting import fit_source
 from ..cart.steps import grow
 from ..chaidr.scanned.sums import sums_by_group
 from ..chaidr.tails import log_far_tail
@@ -81,6 +84,15 @@ def _rpart(*responses: str, method: Any = None) -> None:
             division_gains(prepared, sums, sums.sum(axis=0))
 
 
+def _on_parts(*responses: str) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        _table(_MANY_ROWS).to_parquet(Path(folder, "rows.parquet"))
+        source, control = rt.scan(folder).source(), rt.rpart_control(xval=2, maxdepth=2, cp=0)
+        arguments = dict.fromkeys(("weights", "subset", "method", "parms"))
+        for response in responses:
+            fit_source(f"{response} ~ {_ALL}", source, "na_rpart", None, control, 0, None, arguments, False)
+
+
 def _sparse(response: str) -> None:
     frame = model_frame(f"{response} ~ distinct", _table(_FEW_ROWS))
     columns = SparseColumns(csc_matrix(frame.predictors[0].values[:, None]))
@@ -143,6 +155,8 @@ EXERCISES: dict[str, Callable[[], None]] = {
     "poisson": partial(_rpart, "cbind(weight, count)", "Surv(weight, event)"),
     "several outputs": partial(_outputs, "anova"),
     "medians": partial(_outputs, "absolute_error"),
+    "on parts": partial(_on_parts, "number", "cbind(weight, count)"),
+    "classes on parts": partial(_on_parts, "two", "three"),
     "user": _user_method,
     "chaid": partial(_chaid, "three", "ordered"),
     "chaid of numbers": partial(_chaid, "number"),

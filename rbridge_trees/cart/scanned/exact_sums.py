@@ -52,9 +52,9 @@ class CellLayout:
             )
         self.has_whole_weights = weights.are_whole and weights.most * n_rows < 2**50
         is_whole = weights.are_whole and y.are_whole and summary.method != "poisson"
-        self._is_whole = is_whole and sizes.max() < 2**50
+        self.is_whole = is_whole and sizes.max() < 2**50
         self.limbs = (
-            1 if self._is_whole else max(math.ceil((_LEAST_BITS + math.log2(spread)) / self._limb_bits), 2)
+            1 if self.is_whole else max(math.ceil((_LEAST_BITS + math.log2(spread)) / self._limb_bits), 2)
         )
         self.columns = len(sizes)
         used = self.limbs * self.columns
@@ -76,14 +76,14 @@ class CellLayout:
         """One about the node's own mean, if its risk is a small difference of large sums."""
         if not self._is_anova or not total[MASS]:
             return None
-        lost = 0.0 if self._is_whole else total[COUNT] * basis.quanta[-1, SQUARES]
-        error, centre = lost + 4 * _EPSILON * total[SQUARES], float(round(mean)) if self._is_whole else mean
+        lost = 0.0 if self.is_whole else total[COUNT] * basis.quanta[-1, SQUARES]
+        error, centre = lost + 4 * _EPSILON * total[SQUARES], float(round(mean)) if self.is_whole else mean
         squares = 2 * (
             max(risk, 0.0) + error + total[MASS] * (abs(centre - mean) + _EPSILON * abs(mean)) ** 2
         )
         if error <= _ACCURACY * risk or squares > basis.quanta[0, SQUARES] * 2.0 ** (_DIGITS - 4):
             return None
-        if self._is_whole and not risk:
+        if self.is_whole and not risk:
             return None
         sizes = np.full(self.columns, total[self.all_rows])
         sizes[[MASS, AMOUNTS, SQUARES]] = 2 * total[MASS], math.sqrt(2 * total[MASS] * squares), squares

@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 from ...scanning.frames import Kept, Survey, survey
 from ...scanning.parts import Source
 from ..arguments import no_rows_left, usable_rows
-from ..control import RpartControl
+from ..control import RpartControl, refuse_options
 from ..crossval import CrossValidation, table_thresholds
 from ..fit import RpartFit
-from ..folds import fold_numbers, fold_plans, folds_of, scaled_in_turn
+from ..folds import fold_numbers, folds_of, scaled_in_turn
 from ..grower import is_near, new_jobs
 from ..methods.interface import Floats
 from ..model import CloseCall
@@ -46,8 +46,10 @@ def fit_source(
     seed: int | None,
     n_jobs: int | None,
     reporting: dict[str, Any],
+    may_gather: bool = True,
 ) -> tuple[RpartFit, Problem]:
     """`reporting` is for `assemble`, and has the rest of `rpart`'s arguments."""
+    refuse_options(control.options, "A fit on data in parts")
     method, parms = reporting["method"], reporting["parms"]
     found = survey(
         formula,
@@ -61,7 +63,7 @@ def fit_source(
     )
     if not found.n_selected:
         raise no_rows_left(found.terms, action)
-    if found.n_rows * len(found.terms.predictors) > LIMITS.in_memory_cells:
+    if found.n_rows * len(found.terms.predictors) > LIMITS.in_memory_cells * may_gather:
         return _fit_on_parts(found, prepare(found, parms, cost), control, seed, reporting)
     problem = prepare_in_memory(found.gathered(), method, parms, cost, action, n_jobs)
     return replace(assemble(grow(problem, None, control, seed), **reporting), training=None), problem
@@ -145,7 +147,7 @@ class _Forest:
             [np.empty(0, np.uint32)] * len(others), [root.weight for root in others], own.weight
         )
         alpha = self._cp * own.risk
-        self.jobs["alpha"] = [alpha, *(plan.alpha for plan in fold_plans(alpha, self.folds))]
+        self.jobs["alpha"] = [alpha, *scaled_in_turn(alpha, self.folds)]
         for grower, root in zip(self._growers, self._roots, strict=True):
             self._passes.start(grower.grow(root, *self._starts.pop(0), np.inf, 0.0))
         self._passes.finish()

@@ -55,6 +55,9 @@ class TreeGrower:
         may_save = most_saved > control["alpha"] - (node.risk_error if node.risk else 0.0)
         if node.n < control["minsplit"] or is_too_deep or not may_save:
             return
+        if not node.risk and self._is_pure(tally):  # Only a cp below 0 comes here.
+            node.close_calls += ("split",) * (not self._layout.is_whole)
+            return
         search = PrimarySearch(self._problem, self.method, self.job, node, basis, tally)
         yield from search.refine(1)
         node.primary = search.best(1)
@@ -136,6 +139,13 @@ class TreeGrower:
         return bool(
             self._control["usesurrogate"] and (lacks_levels or self._problem.has_gaps[split["variable"]])
         )
+
+    def _is_pure(self, tally: Floats) -> bool:
+        """For a node without risk. Under a loss matrix, such a node may still hold several classes."""
+        weights = self._layout.total(tally, self._problem.coding)[AMOUNTS:][
+            : self._problem.response.n_channels
+        ]
+        return bool(np.count_nonzero(weights) <= 1)
 
     def _has_close_classes(self, total: Floats, error: float) -> bool:
         weights = total[AMOUNTS : AMOUNTS + len(self.method.risk_weight)] * self.method.risk_weight

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 @dataclass
 class Limits:
-    in_memory_cells: int = 2_000_000  # A table of no more rows times predictors is fitted in memory.
+    in_memory_cells: int = 10_000_000  # A table of no more rows times predictors is fitted in memory.
     gathered_cells: int = 10_000_000  # The rows of small nodes are gathered, up to so many cells at a time.
     small_node_rows: int = 20_000
     pass_bytes: int = 32 << 20  # Of the sums that a worker sends in one pass.

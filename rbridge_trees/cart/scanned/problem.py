@@ -13,13 +13,14 @@ from ...rlang.columns.vectors import Vector
 from ...rlang.formulas.model_frame import ModelFrame
 from ...rlang.formulas.terms import Terms
 from ...scanning.frames import Survey
-from ..arguments import NO_WEIGHT, checked_cost, most_subset_levels
+from ..arguments import NO_WEIGHT, checked_cost, subset_levels
 from ..methods.anova import AnovaResponse
 from ..methods.choice import choose_response
 from ..methods.classes import ClassResponse
 from ..methods.interface import AMOUNTS, COUNT, Floats, Response
 from ..methods.poisson import PoissonResponse
 from ..records import SPLIT
+from ..search.levels import MAX_SUBSET_LEVELS
 from .coding import ClassCodes, Coding, common_coding
 from .drafts import Splits
 from .exact_sums import CellLayout
@@ -86,7 +87,12 @@ class ScannedProblem:
         """Given the wide tally of all the rows, which sets the classes' priors."""
         cells = self.layout.narrowed(tally)
         present = [np.flatnonzero(cells[self.coding.places_of(j), COUNT]) for j in range(len(self.costs))]
-        most_subset_levels(self.terms.predictors, present, self.response)
+        for name, count in subset_levels(self.terms.predictors, present, self.response).items():
+            if count > MAX_SUBSET_LEVELS:
+                raise ValueError(
+                    f"{name!r} has {count} levels. On parts, a tree of three or more classes takes at most "
+                    f"{MAX_SUBSET_LEVELS}. Group the rare levels, make the column ordered, or leave it out."
+                )
         counted = replace(self, has_gaps=tuple(cells[self.coding.firsts[1:] - 1, self.layout.all_rows] > 0))
         if self.classes is None:
             return counted

@@ -1,16 +1,17 @@
 """Fitting a random case on parts, however small its table, and holding that against the fit in memory."""
 
+import itertools
 import tempfile
 import warnings
-from pathlib import Path
 from unittest import mock
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.parquet as pq
 
 import rbridge_trees as rt
 from rbridge_trees.cart.scanned.limits import LIMITS
+from tests.support.chaid_scans import in_files
+from tests.support.hard_cases import hard_case
+from tests.support.random_cases import MOST_ROWS, random_case
 
 EQUAL, EQUAL_DESPITE_CALLS = "equal", "equal, with close calls listed"
 LISTED, REFUSED, UNLISTED = "differs at a listed close call", "refused by both", "DIFFERS"
@@ -34,12 +35,8 @@ def on_parts(seed=0, **others):
 
 def write_parts(data, folder, seed):
     """Up to six files of random sizes, some of them empty."""
-    rng, table = np.random.default_rng(seed), pa.Table.from_pandas(data, preserve_index=False)
-    edges = [0, *np.sort(rng.integers(0, len(data) + 1, rng.integers(0, 6))), len(data)]
-    Path(folder).mkdir(exist_ok=True)
-    for k in range(len(edges) - 1):
-        pq.write_table(table[edges[k] : edges[k + 1]], Path(folder) / f"part-{k}.parquet")
-    return rt.scan(folder)
+    rng = np.random.default_rng(seed)
+    return in_files(data, folder, rng.integers(0, len(data) + 1, rng.integers(0, 6)))
 
 
 def with_columns(case):
@@ -50,6 +47,15 @@ def with_columns(case):
             data[f"the_{name}"], arguments[name] = arguments[name], f"the_{name}"
             formula += f" - the_{name}" * ("." in formula.split())
     return formula, data, {"seed": case.seed} | arguments
+
+
+def check_rpart(seed, most_rows=MOST_ROWS, source_of=None):
+    """One random table in two random sets of parts. Return how it went, or raise AssertionError."""
+    make_case = hard_case if seed % 3 == 0 else random_case
+    cases = (make_case("rpart", seed + 10**6 * turn, most_rows) for turn in itertools.count())
+    status, detail = check_case(next(case for case in cases if case.kind != "exp"), source_of)
+    assert status != UNLISTED, detail
+    return status
 
 
 def check_case(case, source_of=None):
