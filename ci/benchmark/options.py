@@ -33,16 +33,19 @@ def options_beside_scikit_learn(seed, rows=100_000):
     signal = x[:, 0] + np.sin(2 * x[:, 1]) + 0.8 * x[:, 2] * (x[:, 3] > 0) + 0.4 * np.abs(x[:, 4])
     y, weights = signal + rng.normal(size=rows), rng.uniform(0.2, 3, rows)
     for name, options in _CASES.items():
-        _time(name, options, options, x, y, weights if "weight" in name else None)
+        _time(name, options, x, y, weights if "weight" in name else None)
+    _time("three outputs", {}, x, np.column_stack([y, x[:, 5:7] + rng.normal(size=(rows, 2))]))
+    # Absolute errors often tie exactly, unless the rows are weighted and the nodes are large.
+    _time("absolute_error, weighted, depth 8", {"criterion": "absolute_error"}, x, y, weights, depth=8)
 
 
-def _time(name, ours, theirs, *data):
+def _time(name, options, *data, depth=30):
     peer = DecisionTreeRegressor(
-        max_depth=30, min_samples_split=20, min_samples_leaf=7, random_state=1, **theirs
+        max_depth=depth, min_samples_split=20, min_samples_leaf=7, random_state=1, **options
     )
     their_time, cells = seconds(partial(peer.fit, *data)), []
     for lean in ({}, {"maxsurrogate": 0, "maxcompete": 0}):
-        estimator = RpartRegressor(cp=0, random_state=1, **ours, **lean)
+        estimator = RpartRegressor(cp=0, maxdepth=depth, random_state=1, **options, **lean)
         time = seconds(partial(estimator.fit, *data))
         np.testing.assert_allclose(estimator.predict(data[0]), peer.predict(data[0]), rtol=1e-9, atol=1e-9)
         cells += [shown(time), f"{their_time / time:.1f}"]

@@ -138,7 +138,10 @@ def new_tree(most_levels: int, response: Response, n_nodes: int) -> GrowingTree:
 
 
 def doubled(arrays: Arrays) -> Arrays:
-    return arrays._make([np.concatenate([array, np.empty_like(array)]) for array in arrays])
+    larger = [np.empty((2 * len(array), *array.shape[1:]), array.dtype) for array in arrays]
+    for array, target in zip(arrays, larger, strict=True):  # As bytes: NumPy copies records field by field.
+        target[: len(array)].view(np.uint8)[:] = array.view(np.uint8)
+    return arrays._make(larger)
 
 
 def new_workspace(predictors: Predictors, response: Response, most_held_out: int) -> Workspace:

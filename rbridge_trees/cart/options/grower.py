@@ -13,7 +13,7 @@ from ..lists import Lists
 from ..methods.interface import AMOUNTS
 from ..plans import FIRST_ROOM, Grown, Plan, finished_tree
 from ..problem import Problem
-from ..workspace import Workspace, doubled, new_tree, new_workspace
+from ..workspace import GrowingTree, Workspace, doubled, new_tree, new_workspace
 from .candidates import CandidateSpace
 from .frontier import Frontier, continue_splitting
 from .limits import NOTE, PREDICTOR, STATE, LimitedCases, Limits
@@ -25,45 +25,52 @@ class OptionGrower:
 
     def __init__(self, problem: Problem, control: RpartControl, most_held_out: int) -> None:
         self._problem, self._control, self._most_held_out = problem, control, most_held_out
-        self._idle: list[tuple[Any, Workspace]] = []
+        self._idle: list[Workspace] = []
 
     def grow(self, plan: Plan, job: NDArray[Any]) -> Grown:
         problem, response, held_out = self._problem, self._problem.response, plan.held_out
-        lists, p = Lists(problem.sorter.all(problem.threads), response.all_cases()), len(problem.columns)
+        lists = Lists(problem.sorter.all(problem.threads), response.all_cases())
         try:
-            cases, work = self._idle.pop()
+            work = self._idle.pop()
         except IndexError:
-            cases, work = (
-                response.empty_cases(),
-                new_workspace(lists.predictors, response, self._most_held_out),
-            )
-        method = response.kernel_form(LimitedCases(*cases, self._limits(job["random_state"][0])))  # type: ignore[arg-type,call-arg]
-        n_levels, kept_lengths = (
-            len(work.search.level_order),
-            len(work.lists) * bool(self._control.max_leaf_nodes),
-        )
-        k = response.n_channels
-        room = CandidateSpace(np.zeros(k), np.ones((n_levels, AMOUNTS + 1)), np.zeros((2, k)))
-        urn, made = np.tile(np.arange(p), (2, 1)), new_tree(n_levels, response, FIRST_ROOM)
-        places, lengths = np.zeros((2, FIRST_ROOM), np.int64), np.zeros((FIRST_ROOM, kept_lengths), np.uint32)
-        frontier = Frontier(np.zeros(FIRST_ROOM, NOTE), places[0], places[1], lengths)
+            work = new_workspace(lists.predictors, response, self._most_held_out)
         work.held_out[: len(held_out)] = held_out
-        while not continue_splitting(method, lists, work, room, urn, frontier, made, job):
-            made, frontier = doubled(made), doubled(frontier)
+        made, notes = self._split(lists, work, job)
 
-        rows = work.held_out if len(held_out) else work.lists[p]
-        replay = Replay(made, frontier.notes, np.empty(len(made.nodes), np.int64), rows, work.end_nodes)
-        tree = new_tree(n_levels, response, len(made.nodes))
+        rows = work.held_out if len(held_out) else work.lists[len(problem.columns)]
+        replay = Replay(made, notes, np.empty(len(made.nodes), np.int64), rows, work.end_nodes)
+        tree = new_tree(made.sides.shape[1], response, len(made.nodes))
         job["n_nodes"] = job["n_splits"] = job["current"] = 0
-        while not continue_growing(0, 0, replay, tree, job):
+        while not continue_growing(0, 0, replay, tree, job):  # It needs neither a method nor data.
             tree = doubled(tree)
         end_nodes = work.end_nodes.take(held_out) if len(held_out) else work.end_nodes.copy()
         grown = finished_tree(plan, tree, job, end_nodes)
-        self._idle.append((cases, work))
+        self._idle.append(work)
         if self._control.monotonic_cst and response.name == "class":
-            bounded = frontier.notes["value"][replay.source[: len(grown.nodes)]]
+            bounded = notes["value"][replay.source[: len(grown.nodes)]]
             return grown._replace(values=np.column_stack([grown.values, bounded]))
         return grown
+
+    def _split(self, lists: Lists, work: Workspace, job: NDArray[Any]) -> tuple[GrowingTree, NDArray[Any]]:
+        """The unpruned tree, and its nodes' notes."""
+        response, n_levels = self._problem.response, len(work.search.level_order)
+        cases: Any = LimitedCases._make([*response.empty_cases(), self._limits(job["random_state"][0])])
+        method, made = response.kernel_form(cases), new_tree(n_levels, response, FIRST_ROOM)
+        room = CandidateSpace(
+            totals=np.zeros(response.n_channels),
+            ranks=np.ones((n_levels, AMOUNTS + 1)),
+            axes=np.zeros((2, response.n_channels)),
+        )
+        frontier = Frontier(
+            notes=np.zeros(FIRST_ROOM, NOTE),
+            untried=np.zeros(FIRST_ROOM, np.int64),
+            heap=np.zeros(FIRST_ROOM, np.int64),
+            lengths=np.zeros((FIRST_ROOM, len(work.lists) if self._control.max_leaf_nodes else 0), np.uint32),
+        )
+        urn = np.tile(np.arange(len(self._problem.columns)), (2, 1))
+        while not continue_splitting(method, lists, work, room, urn, frontier, made, job):
+            made, frontier = doubled(made), doubled(frontier)
+        return made, frontier.notes
 
     def _limits(self, random_state: int) -> Limits:
         control, variables = self._control, self._problem.terms.predictors

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import rbridge_trees as rt
+from rbridge_trees.estimators import RpartClassifier
 from tests.support.gappy import PREDICTORS, RESPONSES, gappy_table
 
 pytestmark = pytest.mark.filterwarnings("ignore::rbridge_trees.CrossValidationWarning")
@@ -92,6 +93,14 @@ def test_the_risk_is_that_of_the_bounded_predictions(kind):
     assert leaves["dev"].sum() == pytest.approx((residuals**2).sum(), rel=1e-9)
     predicted = fit.predict(table)["yes"] if kind == "class" else fit.predict(table)
     assert predicted.nunique() < len(leaves)  # Some share a bound.
+
+
+def test_an_estimator_that_is_pruned_by_a_score_is_monotone():
+    table, signs = gappy_table(0, 1000), {"a": 1, "grade": -1}
+    model = RpartClassifier(cp=0, prune="min", prune_by="brier", monotonic_cst=signs, random_state=1)
+    fit = model.fit(table[PREDICTORS.split(" + ")], table["bad"]).fit_
+    assert "a" in set(fit.frame["var"])
+    assert worst_reversal(fit, gappy_table(1, 120, missing=0.4), signs) == 0
 
 
 def test_the_folds_trees_are_monotone_too():
