@@ -4,10 +4,6 @@ from .cart import RRpartFit as RRpartFit
 from .cart import rpart as rpart
 from .chaidr import RChaidFit as RChaidFit
 from .chaidr import chaid as chaid
-from .errors import RCrash as RCrash
-from .errors import RError as RError
-from .errors import RUnavailable as RUnavailable
-from .errors import RWarning as RWarning
 from .parity import assert_parity as assert_parity
 from .parity import compare as compare
 from .parity import fit_both as fit_both
@@ -16,6 +12,10 @@ from .sending import as_rpart as as_rpart
 from .sending import as_rpy2 as as_rpy2
 from .sending import chaid_as_party as chaid_as_party
 from .sending import write_rds as write_rds
+from .session import RCrash as RCrash
+from .session import RError as RError
+from .session import RUnavailable as RUnavailable
+from .session import RWarning as RWarning
 from .session import r_available as r_available
 from .session import r_versions as r_versions
 from .session import run_r as run_r

@@ -19,8 +19,7 @@ from rbridge_trees.rlang.formulas.model_frame import subset_argument
 from rbridge_trees.runtime.arguments import match_arg
 from rbridge_trees.storage.structure import SPLIT_COLUMNS
 
-from .fits import RFit
-from .model import Model, labelled, numbers_for_r, seed_for_r, settings_for_r
+from .model import Model, RFit, labelled, numbers_for_r, seed_for_r, settings_for_r
 from .session import run_r
 from .values import RObject
 
@@ -172,9 +171,8 @@ class RRpartFit(RFit):
     ) -> NDArray[np.float64]:
         """R's `xpred.rpart`: a row for each training row, and a column for each complexity."""
         arguments = {"xval": numbers_for_r(xval), "cp": numbers_for_r(cp), "return.all": return_all}
-        return self._run(
-            "xpred_rpart(model, x, arguments, seed)", x=self._x, arguments=arguments, seed=seed_for_r(seed)
-        )
+        code = "xpred_rpart(model, x, arguments, seed)"
+        return self._run(code, x=self._x, arguments=arguments, seed=seed_for_r(seed))
 
     def _index(self, result: dict[str, Any], table: Any = None) -> pd.Index:
         index = (self._model.table if table is None else table).index

@@ -13,8 +13,7 @@ from rbridge_trees.chaidr.control import ChaidControl, ChaidSettings, settle_con
 from rbridge_trees.chaidr.records import MISSING_LABEL, Method, Node, Response, Split
 from rbridge_trees.runtime.arguments import match_arg
 
-from .fits import RFit
-from .model import Model, labelled, numbers_for_r
+from .model import Model, RFit, labelled, numbers_for_r
 from .session import run_r
 
 

@@ -1,4 +1,4 @@
-"""Putting a formula and its columns before R, and giving R's predictions back the user's index and labels."""
+"""What both packages' fits share: putting a formula and its columns before R, and labelling its answers."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 import pandas as pd
@@ -23,6 +23,10 @@ from rbridge_trees.rlang.formulas.parser import parse
 from rbridge_trees.rlang.formulas.syntax import Name
 from rbridge_trees.rlang.formulas.terms import Terms, Variable
 from rbridge_trees.rlang.random.sampling import sample_kind
+from rbridge_trees.rlang.text.formats import Text
+from rbridge_trees.runtime.arguments import match_arg
+
+from .session import run_r
 
 # What R takes for its own marks in a column's name, or escapes in a formula and then cannot find again.
 _AWKWARD = re.compile(r"<(?=leaf>\Z)|^\((?=(?:weights|offset)\)\Z)|^\.(?=(?:\.\.|\.\d+)?\Z)|[`\\\0-\x1f\x7f]")
@@ -64,7 +68,7 @@ class Model:
     def table_for_r(self, table: Table, names: Sequence[str] | None = None) -> Table:
         """These columns, or all, under R's names."""
         names = table.names if names is None else names
-        return _table({self.aliases.get(name, name): table.vector(name) for name in names}, table.index)
+        return Table.of({self.aliases.get(name, name): table.vector(name) for name in names}, table.index)
 
     def own_name(self, name: str) -> str:
         """The user's name for a variable that R has named."""
@@ -92,7 +96,7 @@ class Model:
         columns = {name: Vector("logical", np.where(table.missing(name), np.nan, 1.0)) for name in removed}
         columns |= {name: table.vector(name) for name in columns_read(formula.computed, table.names)}
         in_order = {name: columns[name] for name in table.names if name in columns}
-        return replace(self, table=_table(in_order, table.index))
+        return replace(self, table=Table.of(in_order, table.index))
 
     def new_data(self, newdata: Any) -> Table:
         """The columns that prediction reads, under R's names."""
@@ -125,10 +129,6 @@ class Model:
         return Terms(self.formula.text, left, tuple(right))
 
 
-def _table(columns: dict[str, Vector], index: pd.Index) -> Table:
-    return Table(columns, index, list(columns.values()).__getitem__)
-
-
 def numbers_for_r(value: Any) -> Any:
     """Text and None as they are. All else, such as nested lists, becomes a vector or a matrix."""
     if value is None or isinstance(value, str):
@@ -153,3 +153,29 @@ def labelled(values: Any, index: pd.Index, response: Variable, kind: str) -> pd.
     if np.ndim(values) == 2:
         return pd.DataFrame(values, index, list(response.labels) if kind == "prob" else None)
     return pd.Series(values, index)
+
+
+class RFit:
+    _PACKAGE: ClassVar[str]  # The R package that grew the fit.
+    _SHOWS: ClassVar[tuple[str, ...]]  # The R functions that print such a fit.
+
+    def __init__(self, model: Model, fit: dict[str, Any]) -> None:
+        self._model, self._in_r = model, fit["model"]
+        self.versions: dict[str, str] = fit["versions"]
+        self.method: str = fit["method"]
+        self.control: dict[str, Any] = fit["control"]
+
+    def text(self, of: Literal["print", "summary", "printcp"] = "print", **options: Any) -> Text:
+        """What one of R's functions shows of the fit. `options`, such as `digits`, are passed on to it."""
+        show = match_arg("of", of, self._SHOWS)
+        return Text(self._model.own_text(self._run(f"shown({show}, model$fit, options)", options=options)))
+
+    def summary(self, **options: Any) -> Text:
+        """R's `summary`."""
+        return self.text("summary", **options)
+
+    def __repr__(self) -> str:
+        return str(self.text())
+
+    def _run(self, code: str, **inputs: Any) -> Any:
+        return run_r(f"library({self._PACKAGE}); {code}", model=self._in_r, **inputs)

@@ -23,8 +23,7 @@ from rbridge_trees.rlang.formulas.terms import Terms, Variable
 from rbridge_trees.runtime.atomic import atomic_path
 from rbridge_trees.tree import view
 
-from .errors import RUnavailable
-from .session import HOW_TO_INSTALL, run_r
+from .session import HOW_TO_INSTALL, RUnavailable, run_r
 from .training_rows import TrainingRows, training_rows
 from .values import RObject
 

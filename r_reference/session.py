@@ -18,7 +18,6 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-from .errors import RCrash, RError, RUnavailable, RWarning
 from .values import pack, unpack
 
 HOW_TO_INSTALL = (
@@ -156,9 +155,8 @@ class _Worker:
         try:
             pickle.load(self.process.stdout)
         except EOFError:
-            raise RUnavailable(
-                f"R could not be started ({self._cause_of_exit()}). {HOW_TO_INSTALL}"
-            ) from None
+            cause = self._cause_of_exit()
+            raise RUnavailable(f"R could not be started ({cause}). {HOW_TO_INSTALL}") from None
 
     def ask(self, request: Any) -> Any:
         try:
@@ -214,3 +212,19 @@ _lock = threading.Lock()
 atexit.register(stop_r)
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_leave_worker_to_parent)
+
+
+class RError(RuntimeError):
+    """R stopped with an error."""
+
+
+class RCrash(RError):
+    """R's process died. The next call starts a new one."""
+
+
+class RUnavailable(ImportError):
+    """R, rpy2 or an R package is not installed."""
+
+
+class RWarning(UserWarning):
+    """A warning that R gave."""

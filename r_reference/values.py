@@ -27,11 +27,11 @@ from numpy.typing import NDArray
 from rbridge_trees.rlang.columns.reading import as_vector
 from rbridge_trees.rlang.columns.table import Table, as_table
 from rbridge_trees.rlang.columns.vectors import LARGEST_INTEGER, Vector
+from rbridge_trees.rlang.serialization.streams import NA_INTEGER
 
 # (R's type, cells, attributes), or None for NULL: all that the worker sees.
 Packed = tuple[str, Any, dict[str, Any]] | None
 
-_NA_INTEGER = -(2**31)
 _NA_REAL = np.uint64(0x7FF00000000007A2).view(np.float64)  # R tells NA from NaN by these bits.
 _SCALARS = (numbers.Real, np.bool_, str, type(None))
 _CLASSES = {
@@ -92,7 +92,7 @@ def _pack_scalars(cells: list[Any]) -> Packed:
 def _pack_array(array: NDArray[Any]) -> Packed:
     cells = array.ravel(order="F")
     kind = array.dtype.kind
-    if kind in "iu" and np.all((cells > _NA_INTEGER) & (cells < -_NA_INTEGER)):
+    if kind in "iu" and np.all((cells > NA_INTEGER) & (cells < -NA_INTEGER)):
         packed: Any = "integer", cells.astype(np.int32), {}
     elif kind in "biuf":
         packed = _pack_column(Vector("logical" if kind == "b" else "numeric", cells.astype(np.float64)))
@@ -107,18 +107,18 @@ def _pack_column(column: Vector) -> Packed:
     kind, cells = column.kind, column.values
     attributes: dict[str, Any] = {"class": _text(_CLASSES[kind])} if kind in _CLASSES else {}
     if kind in ("character", "factor", "ordered"):
-        codes = np.where(cells < 0, _NA_INTEGER, cells + 1).astype(np.int32, copy=False)
+        codes = np.where(cells < 0, NA_INTEGER, cells + 1).astype(np.int32, copy=False)
         factor = "integer", codes, {"levels": _text(column.levels), "class": _text(["factor"])} | attributes
         # Text travels as codes, for speed. R spells it out, and so sorts the levels itself.
         return ("text", factor, {}) if kind == "character" else factor
     missing = np.isnan(cells)
     if kind == "logical" or (kind == "integer" and not (np.abs(cells) > LARGEST_INTEGER).any()):
-        return kind, np.where(missing, _NA_INTEGER, cells).astype(np.int32), {}
+        return kind, np.where(missing, NA_INTEGER, cells).astype(np.int32), {}
     return "double", np.where(missing, _NA_REAL, cells), attributes
 
 
 def _pack_frame(frame: Table) -> Packed:
-    row_names = np.array([_NA_INTEGER, -frame.n_rows] if frame.n_rows else [], np.int32)  # R's short form.
+    row_names = np.array([NA_INTEGER, -frame.n_rows] if frame.n_rows else [], np.int32)  # R's short form.
     attributes: dict[str, Any] = {
         "names": _text(frame.names),
         "class": _text(["data.frame"]),
@@ -160,7 +160,7 @@ def _unpack_cells(packed: Any) -> Any:
     if kind == "character":
         return list(cells)
     classes = _attribute(attributes, "class") or ()
-    missing = np.isnan(cells) if kind == "double" else cells == _NA_INTEGER
+    missing = np.isnan(cells) if kind == "double" else cells == NA_INTEGER
     if "factor" in classes:
         codes, levels = np.where(missing, 0, cells) - 1, _attribute(attributes, "levels")
         return pd.Categorical.from_codes(codes, levels, ordered="ordered" in classes)

@@ -58,12 +58,9 @@ class EmbeddedR:
             return self.api.ListSexpVector([self.unpack(item) for item in cells])
         if kind == "character":
             return self.api.StrSexpVector([self.api.NA_Character if c is None else c for c in cells])
-        holder = {"double": self.api.FloatSexpVector, "raw": self.api.ByteSexpVector}.get(
-            kind, self.api.IntSexpVector
-        )
-        vector = (
-            holder.from_memoryview(np.frombuffer(cells, _DTYPES[kind]).data) if len(cells) else holder([])
-        )
+        holders = {"double": self.api.FloatSexpVector, "raw": self.api.ByteSexpVector}
+        holder, values = holders.get(kind, self.api.IntSexpVector), np.frombuffer(cells, _DTYPES[kind])
+        vector = holder.from_memoryview(values.data) if len(values) else holder([])
         return self.base["as.logical"](vector) if kind == "logical" else vector
 
     def pack(self, value: Any) -> Any:

@@ -21,11 +21,10 @@ from .disclosure import Disclosure
 from .engines import FitArguments, subject_for
 from .fragility import count_tie_with_r, find_ties, resample
 from .holdout import holdout_facts, overlap_facts, refuse_unseen_names
-from .live import fitting_in_r
+from .live import DataFile, fitting_in_r, reading_facts
 from .model import model_facts
 from .prepared import check_covers, prepared_table, without_tables
 from .probes import probe_rows
-from .read_csv import DataFile, reading_facts
 from .report import Audit, Folder, plain, report_paths
 from .saved import SavedModel, open_saved, with_record
 from .subject import PER_ROW, Call, F, Facts, Reference, Subject, numbered
@@ -188,7 +187,13 @@ def run_audit(request: Request, draw: bool, subject: Subject[Any] | None = None)
         if pick := subject.call.pick:
             model["picked_rows"] = pick.how
         origin = _provenance(request, subject, disclosure, holdout, held_out or {})
-        figures = functools.cache(functools.partial(_figures, subject, disclosure, evaluation))
+
+        @functools.cache
+        def figures() -> Facts:
+            from .figures import draw_figures
+
+            return draw_figures(subject, disclosure, evaluation)
+
         if draw:
             figures()
         reference = Reference[Any](subject.saved)
@@ -240,12 +245,6 @@ def _call_and_holdout(request: Request) -> tuple[str, Call, Table | None]:
         call.formula, call.table = saved.fit.terms.formula, prepared_table(call.table, preparation)
         holdout = holdout and prepared_table(holdout, preparation)
     return formula, call, holdout
-
-
-def _figures(*of: Any) -> Facts:
-    from .figures import draw_figures
-
-    return draw_figures(*of)
 
 
 def _provenance(

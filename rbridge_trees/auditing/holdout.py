@@ -40,8 +40,6 @@ def holdout_facts(
         columns["weights"] = weights or None
     per_row: dict[str, Any] = {name: columns.get(name) for name in PER_ROW}
     facts: Facts = {"rows": holdout.n_rows, "stability": _stability(subject, holdout, per_row["freq"])}
-    if tree.fit.method == "user":
-        return facts, None
     result = evaluate(tree, holdout, positive, **per_row, training=subject.training)
     facts |= per_row | {
         "weights_were_chosen": weights is not True,

@@ -52,8 +52,7 @@ def vectors_hash(vectors: dict[str, Vector]) -> str:
 
 def row_facts(subject: Subject[F]) -> Facts:
     """A row that was dropped for several reasons counts under the first."""
-    frame, left = subject.offered, ~subject.used
-    n_read = subject.call.n_read or subject.call.table.n_rows
+    frame, left, n_read = subject.offered, ~subject.used, subject.given_table.n_rows
     has_subset = subject.call.arguments.get("subset") is not None
     dropped = {"outside the subset": n_read - frame.index.nunique()}
     lacks_response = np.any([y.missing() for y in frame.response], axis=0)

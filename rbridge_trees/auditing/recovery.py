@@ -55,7 +55,6 @@ def recover(
     """
     own = {"method": saved.method, "control": saved.control, **recorded}
     call = replace(given, formula=formula, arguments=own, notes=[], lacking=dict(given.lacking))
-    call.n_read = given.table.n_rows
     _check_formula(call, saved, given.formula)
     arguments = {name: value for name, value in given.arguments.items() if value is not None}
     code = _per_row_code(saved) | dict(code)
@@ -234,7 +233,8 @@ def _take_columns(call: Call, terms: Terms) -> None:
     for name in _PER_ROW:
         if isinstance(column := call.arguments.get(name), str):
             call.arguments[name] = source.vector(column)
-    mentioned = (x for x in columns_in(parse(call.formula)) if x in source or x not in (".", *PREDEFINED))
+    not_columns = {".", *PREDEFINED} - set(source.names)
+    mentioned = (name for name in columns_in(parse(call.formula)) if name not in not_columns)
     names = list(dict.fromkeys([*variables, *mentioned]))
     vectors = {name: source.vector(name) for name in columns_read(terms) if name in names}
 

@@ -12,9 +12,9 @@ import pandas as pd
 
 from ..rlang.columns.vectors import Vector
 from ..rlang.random.sampling import Stream
+from ..workflows.rows.caret import create_data_partition
 from ..workflows.rows.catools import sample_split
 from ..workflows.rows.groups import other_rows
-from ..workflows.rows.partition import create_data_partition
 from ..workflows.rows.rsample import initial_split
 from .subject import Positions
 

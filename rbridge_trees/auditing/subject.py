@@ -63,7 +63,6 @@ class Call:
     # The rest is for a call that is recovered from a saved model.
     origin: Origin = field(default_factory=Origin)
     pick: Pick | None = None  # Unless the model was given the whole table.
-    n_read: int | None = None  # The rows of the whole table.
     has_files_weights: bool = False  # Whether only the file could give the weights.
 
 

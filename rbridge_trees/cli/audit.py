@@ -88,9 +88,9 @@ def _audit_script(args: argparse.Namespace) -> Audit:
 
 def _audit_data(args: argparse.Namespace) -> Audit:
     from ..auditing.auditor import Request, run_audit
+    from ..auditing.live import DataFile
     from ..auditing.prepared import without_tables
     from ..auditing.provenance import file_facts
-    from ..auditing.read_csv import DataFile
     from ..auditing.saved import open_saved
     from ..tree import view
 

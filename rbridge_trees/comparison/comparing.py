@@ -94,9 +94,8 @@ def _compare_predictions(
     nodes = a.predict(newdata, type="node")
     places = of_rows(nodes.index, nodes.to_numpy())
     # As objects, node numbers are labels, and how far apart they lie is not measured.
-    ledger.check(
-        "predictions", "predicted node", nodes.astype(object), b.predict(newdata, type="node"), places
-    )
+    labels = nodes.astype(object)
+    ledger.check("predictions", "predicted node", labels, b.predict(newdata, type="node"), places)
     for kind, tolerance in types.items():
         x, y = a.predict(newdata, type=kind), b.predict(newdata, type=kind)
         if isinstance(x, pd.DataFrame):

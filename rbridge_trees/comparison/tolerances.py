@@ -29,11 +29,6 @@ class Tolerance:
         floor = self.absolute * (min(1.0, size.max(initial=0.0)) if self.in_data_units else 1.0)
         return gap, relative, np.maximum(self.relative * size, floor)
 
-    def __str__(self) -> str:
-        if not self.relative:
-            return "exact"
-        return f"{self.relative:g} relative" + (f" or {self.absolute:g} absolute" if self.absolute else "")
-
 
 # Labels, counts, directions and node numbers.
 EXACT = Tolerance(0.0, 0.0)

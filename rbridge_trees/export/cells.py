@@ -63,11 +63,9 @@ class Cells:
         """A four-byte 0.1 is above the double 0.1, and so crosses a cut there. See docs/export.md."""
         sql, number, is_chaid = self.sql, self.sql.number.format(self.cell), self.tree.engine == "chaid"
         with np.errstate(over="ignore"):
-            unrepresentable = [cut for cut in cuts if not math.isclose(np.float32(cut), cut, rel_tol=1e-12)]
-            are_decimals = [
-                math.isclose(float(str(np.float32(cut))), cut, rel_tol=1e-12) for cut in unrepresentable
-            ]
-        if not unrepresentable or not sql.is_four_byte:
+            inexact = [cut for cut in cuts if not math.isclose(np.float32(cut), cut, rel_tol=1e-12)]
+            are_decimals = [math.isclose(float(str(np.float32(cut))), cut, rel_tol=1e-12) for cut in inexact]
+        if not inexact or not sql.is_four_byte:
             return number
         if sql.name == "postgres" and (all if is_chaid else any)(are_decimals):
             instead = sql.to_double(self.raw)  # The decimal that PostgreSQL gives its clients.

@@ -39,14 +39,13 @@ _PROBES = 256  # How many doubles each round of the search tries at once.
 
 
 def evaluate(expression: Expression, columns: Mapping[str, Vector], n_rows: int) -> Vector:
-    table = Table(columns, pd.RangeIndex(n_rows), list(columns.values()).__getitem__)
-    return evaluate_column(expression, table)
+    return evaluate_column(expression, Table.of(columns, pd.RangeIndex(n_rows)))
 
 
 def constant(expression: Expression) -> Vector:
     """The value, of any length, of an expression that reads no column."""
     with np.errstate(all="ignore"):
-        return evaluate_vector(expression, Table((), pd.RangeIndex(1), [].__getitem__))
+        return evaluate_vector(expression, Table.of({}, pd.RangeIndex(1)))
 
 
 def holds(values: ValueSet, vector: Vector) -> NDArray[np.bool_]:
@@ -72,7 +71,7 @@ def _is_above(numbers: Any, interval: Interval) -> Any:
     return numbers > interval.high if interval.has_high else numbers >= interval.high
 
 
-def only_input(expression: Expression) -> Expression | None:
+def _only_input(expression: Expression) -> Expression | None:
     """A call's one argument that reads columns, if it has just one."""
     inputs = [a for a in expression.arguments if columns_in(a)] if isinstance(expression, Call) else []
     return inputs[0] if len(inputs) == 1 else None
@@ -92,7 +91,7 @@ def _applied(expression: Expression, inner: Expression, vector: Vector) -> Vecto
 def through_categories(expression: Expression, values: ValueSet) -> tuple[Expression, ValueSet] | None:
     """For any function of `cut(x, breaks)` or `factor(x, levels)`: `x`, and its values that give `values`."""
     call = expression
-    while isinstance(call, Call) and (inner := only_input(call)) is not None:
+    while isinstance(call, Call) and (inner := _only_input(call)) is not None:
         named = bind(call).named
         if named.get("x") is inner and "breaks" in named and len(breaks := constant(named["breaks"])) > 1:
             return inner, _through_breaks(expression, inner, breaks, values)
@@ -123,7 +122,7 @@ def _through_levels(expression: Expression, inner: Expression, levels: Vector, v
 
 def through_monotone(call: Call, values: ValueSet) -> tuple[Expression, ValueSet] | None:
     """For a function that never changes direction: its argument, and the numbers that give `values`."""
-    inner = only_input(call)
+    inner = _only_input(call)
     if inner is None or (domain := _monotone_domain(call, inner)) is None:
         return None
 

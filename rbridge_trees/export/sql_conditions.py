@@ -50,9 +50,8 @@ class Sql(Language):
         sql, inputs = self.dialect, {}
         for column, alias in self.aliases.items():
             cells = Cells(sql, self.tree, column, self.qualifier + sql.identifier(column.name))
-            inputs[sql.identifier(alias)] = cells.read(
-                self.compared[column], all_levels(self.factors.get(column.name))
-            )
+            levels = all_levels(self.factors.get(column.name))
+            inputs[sql.identifier(alias)] = cells.read(self.compared[column], levels)
         return inputs or {"unused": "1"}
 
     def refusals(self, type: str) -> list[tuple[str, str]]:

@@ -13,12 +13,13 @@ from ..conditions import Condition, Interval, gaps
 from ..rlang.columns.factors import python_values, spell
 from ..rlang.columns.vectors import LEVELLED, SECONDS_PER_DAY, Kind, Vector
 from ..rlang.formulas.deparse import deparse
-from ..rlang.formulas.evaluate import MAKES_FACTOR
 from ..rlang.formulas.functions import bind
 from ..rlang.formulas.parser import parse_expression
 from ..rlang.formulas.syntax import Call, Expression, Name, columns_in, walk
 from ..rlang.formulas.terms import Variable
+from ..rlang.formulas.unrecorded import READS_LABELS
 from ..rlang.functions.operators import MOMENTS, read_moments
+from ..rlang.functions.summaries import SUMMARIES
 from ..tree import Tree
 from .arithmetic import calculate, parallel_extreme
 from .inverse import constant, holds, through_categories, through_monotone
@@ -50,8 +51,6 @@ from .logic import (
 )
 
 _BRACKETS = ("(", "I")
-_RELABELLINGS = (*MAKES_FACTOR, "as.character")
-_SUMMARIES = ("min", "max", "sum", "mean", "median", "sd", "var", "quantile")
 _OPPOSITES = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _LOGICAL = (*_OPPOSITES, "&", "|", "!", "%in%", "is.na", "as.logical")
@@ -113,7 +112,7 @@ class _Term:
         if undone := through_categories(expression, values):
             return self.test(*undone)
         function, named = expression.bare_function, bind(expression).named
-        if function in _BRACKETS or (function in _RELABELLINGS and set(named) <= {"x", "ordered"}):
+        if function in _BRACKETS or (function in READS_LABELS and set(named) <= {"x", "ordered"}):
             return self.test(named["x"], values)
         if function in _LOGICAL:
             return self._logical_test(expression, values)
@@ -256,9 +255,9 @@ def _reads_other_rows(call: Call) -> bool:
         return bool(columns_in(named["breaks"])) or len(constant(named["breaks"])) == 1
     if function == "%in%":
         return bool(columns_in(named["table"]))
-    if function in _RELABELLINGS:
+    if function in READS_LABELS:
         return "labels" in named and "levels" not in named
-    return function in _SUMMARIES
+    return function in SUMMARIES
 
 
 def _as_cells(labels: tuple[Any, ...], kind: Kind) -> tuple[Any, ...]:

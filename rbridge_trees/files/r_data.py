@@ -13,9 +13,8 @@ from ..rlang.columns.vectors import SECONDS_PER_DAY
 from ..rlang.serialization.parsing import Type, parse_r_file
 from ..rlang.serialization.values import RValue
 from ..runtime.damage import Damaged, require
-from .coding import Coding
 from .dialect import Dialect
-from .source import Source
+from .source import Coding, Source
 
 
 class RData(Source):
@@ -24,7 +23,7 @@ class RData(Source):
     def __init__(self, path: Path, name: str, dialect: Dialect) -> None:
         try:
             with path.open("rb") as file:
-                parsed, _ = parse_r_file(file)
+                parsed = parse_r_file(file)[0]
         except Damaged as error:
             raise OSError(error) from None
         except ValueError as error:  # The rest of its message is advice about models.
@@ -51,11 +50,9 @@ def _chosen(top: RValue, wanted: str | None) -> RValue:
     if wanted in frames or (wanted is None and len(frames) == 1):
         return frames[wanted or next(iter(frames))]
     if frames:
-        way_out = (
-            "Leave out the name" if "" in frames else f"Give --data-object (name=), one of {sorted(frames)}"
-        )
+        choice = f"Give --data-object (name=), one of {sorted(frames)}"
         problem = "several data frames" if wanted is None else f"no data frame called {wanted!r}"
-        raise ValueError(f"{top.place} holds {problem}. {way_out}.")
+        raise ValueError(f"{top.place} holds {problem}. {'Leave out the name' if '' in frames else choice}.")
     classes = sorted({name for value in objects.values() for name in value.attribute("class").texts()[:1]})
     raise ValueError(
         f"{top.place} holds no data frame{f', but an object of class {classes[0]}' if classes else ''}. "

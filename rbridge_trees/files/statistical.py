@@ -8,9 +8,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from .coding import Coding
 from .dialect import Dialect
-from .source import Source
+from .source import Coding, Source
 
 try:
     import pyreadstat
@@ -33,14 +32,13 @@ class Statistical(Source):
         # The file records its own encoding, which only another than the default overrides.
         encoding: dict[str, Any] = {} if dialect.encoding == "utf-8" else {"encoding": dialect.encoding}
         read = functools.partial(getattr(pyreadstat, f"read_{form}"), path, **encoding)
+        read_rows = functools.partial(read, row_limit=dialect.rows or 0)
         try:
-            frame, meta = read(row_limit=dialect.rows or 0)
+            frame, meta = read_rows()
             cells = pa.Table.from_pandas(frame, preserve_index=False).replace_schema_metadata()
             # As times of day, durations would wrap round at 24 hours.
             if times := [field.name for field in cells.schema if pa.types.is_time(field.type)]:
-                seconds, _ = read(
-                    row_limit=dialect.rows or 0, usecols=times, disable_datetime_conversion=True
-                )
+                seconds, _ = read_rows(usecols=times, disable_datetime_conversion=True)
                 for each in times:
                     cells = cells.set_column(cells.column_names.index(each), each, pa.array(seconds[each]))
             missing = read(metadataonly=True, user_missing=True)[1].missing_ranges if form == "sav" else {}

@@ -182,9 +182,7 @@ def _gains(
             "cum_lift": cum_resp / cum_n,
         }
     )
-    table = exact.assign(
-        **{name: rounded(exact[name].to_numpy(), digits) for name, digits in _DECIMALS.items()}
-    )
+    table = exact.assign(**{name: rounded(exact[name], digits) for name, digits in _DECIMALS.items()})
     # chaidr divides the rounded percentages, which fails only where the divisor has rounded to 0.
     lifts = (table["cum_pct_resp"] / table["cum_pct_n"]).where(table["cum_pct_n"] > 0, exact["cum_lift"])
     return Gains(

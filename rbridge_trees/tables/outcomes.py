@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ..rlang.arithmetic.extended import Floats
 from ..rlang.columns.table import Table, as_table
 from ..rlang.formulas.model_frame import row_numbers
 from ..rlang.formulas.new_data import encode
-from ..tree import Node, Tree
+from ..tree import Tree
 from .responses import NEEDS_TRAINING, Baseline, read_baseline, read_events, read_numbers, read_offset
 
-Floats = NDArray[np.float64]
 PerRow = str | ArrayLike | None  # A column's name, or a value for each row.
 
 
@@ -82,9 +82,11 @@ def training_totals(tree: Tree) -> Totals:
             "A tree of method 'absolute_error' records medians, and this needs its training rows' means. "
             "Use evaluate(), or gains() with data."
         )
-    reached = np.array([(node.weight, *_outcome_totals(node)) for node in tree.nodes])
     if predicts_rates(tree):
-        reached = np.column_stack([reached, _training_exposures(tree)])
+        columns: list[Any] = [[node.events for node in tree.nodes], _training_exposures(tree)]
+    else:
+        columns = [[node.class_weights or node.weight * node.prediction for node in tree.nodes]]
+    reached = np.column_stack([[node.weight for node in tree.nodes], *columns])
     ended = reached.copy()
     for node in tree.nodes:
         if children := list(node.children):
@@ -94,10 +96,6 @@ def training_totals(tree: Tree) -> Totals:
     if predicts_rates(tree):
         return Totals(ended[:, 0], ended[:, 1:2], ended[:, 2])
     return Totals(ended[:, 0], ended[:, 1:], ended[:, 0])
-
-
-def _outcome_totals(node: Node) -> tuple[float, ...]:
-    return node.class_weights or (node.weight * node.prediction if node.events is None else node.events,)
 
 
 def _training_exposures(tree: Tree) -> Floats:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from scipy import special
 
 from ..cart.methods.survival import rescaled_time
+from ..rlang.arithmetic.extended import Floats
 from ..rlang.columns.table import Table, as_table
 from ..rlang.columns.vectors import Vector
 from ..rlang.formulas.deparse import deparse
@@ -23,8 +24,6 @@ from ..rlang.formulas.syntax import Name, columns_in
 from ..rlang.formulas.terms import Variable
 from ..storage.calls import call_arguments
 from ..tree import Tree
-
-Floats = NDArray[np.float64]
 
 NEEDS_TRAINING = (
     "A survival tree's rates are on rescaled time, so expected events need the baseline hazard of its "

@@ -51,6 +51,10 @@ class _Words(NamedTuple):
     when: str
 
 
+TextColumn = tuple[str, list[str]]  # A heading, and a cell for each rule.
+Block = list[tuple[str, ...]]  # One variable's cells in each rule.
+
+
 def rpart_rules(
     x: RpartFit | Holder,
     style: Literal["wide", "tall", "tallw"] = "wide",
@@ -134,8 +138,8 @@ def rpart_rules(
             blocks.append(_cut_cells(name, conditions, words, roundint and variable.spacing != "any", digits))
 
     clauses = [[_sentence(block[row]) for block in blocks if any(block[row])] for row in range(len(leaves))]
-    covers = [f"{100 * leaf.share:.0f}%" for leaf in leaves] if cover else None
-    numbers = [str(leaf.id) for leaf in leaves] if nn else None
+    covers = [f"{100 * leaf.share:.0f}%" for leaf in leaves if cover]
+    numbers = [str(leaf.id) for leaf in leaves if nn]
     if layout == "wide":
         lines = _wide_lines(numbers, fitted, blocks, covers, words)
     else:
@@ -147,10 +151,6 @@ def rpart_rules(
         "rule": [f" {words.and_} ".join(parts) or null_model for parts in clauses],
     }
     return RpartRules(pd.DataFrame(table), "\n".join(lines))
-
-
-TextColumn = tuple[str, list[str]]  # A heading, and a cell for each rule.
-Block = list[tuple[str, ...]]  # One variable's cells in each rule.
 
 
 def _extra(tree: Tree, extra: Any) -> int:
@@ -249,39 +249,37 @@ def _sentence(cells: Iterable[str]) -> str:
 
 
 def _wide_lines(
-    numbers: list[str] | None,
+    numbers: list[str],
     fitted: list[TextColumn],
     blocks: list[Block],
-    covers: list[str] | None,
+    covers: list[str],
     words: _Words,
 ) -> list[str]:
     size = len(fitted[0][1])
-    columns = [*([("nn", numbers)] if numbers else []), *fitted, ("", [words.when] * size)]
+    columns = [("nn", numbers), *fitted, ("", [words.when] * size)]
     started = [False] * size
     for block in blocks:
         present = [any(cells) for cells in block]
         columns.append(("", [words.and_ * (old and new) for old, new in zip(started, present, strict=True)]))
         columns += [("", list(cells)) for cells in zip(*block, strict=True)]
         started = [old or new for old, new in zip(started, present, strict=True)]
-    if covers:
-        columns.append(("  cover", covers))
+    columns.append(("  cover", covers))
     padded = [justify([heading, *cells], right=True) for heading, cells in columns if any(cells)]
     return [" " + " ".join(row) for row in zip(*padded, strict=True)]
 
 
 def _tall_lines(
-    numbers: list[str] | None,
+    numbers: list[str],
     fitted: list[TextColumn],
     clauses: list[list[str]],
-    covers: list[str] | None,
+    covers: list[str],
     words: _Words,
     deep: bool,
 ) -> list[str]:
     (response, values), *shares = fitted
     margins = justify([f"[{number}] " for number in numbers]) if numbers else [""] * len(values)
-    heads = justify(
-        [f"{m}{response} {words.eq} {value.strip()}" for m, value in zip(margins, values, strict=True)]
-    )
+    by_rule = zip(margins, values, strict=True)
+    heads = justify([f"{margin}{response} {words.eq} {value.strip()}" for margin, value in by_rule])
     lines = []
     for names, cells in shares:
         lines.append(" " * (display_width(heads[0]) + 2) + names)

@@ -104,9 +104,8 @@ def _rules(
         language = _language(tree, format, dialect, unseen)
         routes = Routes(tree, language.translate, unseen)
         texts = [language.rule(routes.reaches(node)) for node in nodes]
-    return UncutFrame(
-        {"node": np.array([n.id for n in nodes], np.int64), "rule": pd.Series(texts, dtype=str)}
-    )
+    ids = np.array([node.id for node in nodes], np.int64)
+    return UncutFrame({"node": ids, "rule": pd.Series(texts, dtype=str)})
 
 
 def _language(tree: Tree, format: str, dialect: str | None, unseen: Unseen) -> Language:

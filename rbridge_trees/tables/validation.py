@@ -132,8 +132,7 @@ def _mean(cases: Cases, values: Any) -> float:
 def _errors(cases: Cases, predictions: Any) -> dict[str, float]:
     error = _mean(cases, (cases.response - predictions) ** 2)
     variance = _mean(cases, (cases.response - _mean(cases, cases.response)) ** 2)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        return {"rmse": math.sqrt(error), "r2": float(1 - np.divide(error, variance))}
+    return {"rmse": math.sqrt(error), "r2": float(1 - np.divide(error, variance))}
 
 
 def _events(cases: Cases, expected: Any) -> dict[str, float]:

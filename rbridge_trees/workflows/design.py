@@ -52,13 +52,14 @@ def from_formula(
 ) -> Design:
     """Through R's `model.matrix`. A tidymodels workflow has no intercept, and leaves factors as they are."""
     table = as_table(data)
-    frame = _checked(
-        model_frame(formula, table, per_row={"weights": weights}, subset=subset, interactions=True)
-    )
-    variables = zip(
-        (frame.terms.response, *frame.terms.predictors), (*frame.response, *frame.predictors), strict=True
-    )
-    missing = [(variable.name, vector.missing()) for variable, vector in variables]
+    frame = model_frame(formula, table, per_row={"weights": weights}, subset=subset, interactions=True)
+    if frame.response_form != "single" or frame.offset is not None:
+        raise ValueError(
+            "Tuning needs one outcome, of classes or numbers, and no offset. Use rpart() and best_cp()."
+        )
+    variables = (frame.terms.response, *frame.terms.predictors)
+    pairs = zip(variables, (*frame.response, *frame.predictors), strict=True)
+    missing = [(variable.name, vector.missing()) for variable, vector in pairs]
     missing += [("A column removed by the formula", vector.missing()) for vector in frame.removed]
     kept = rows_to_keep(na_action, missing[:1], missing[1:])
     frame = frame if kept is None else frame.take(kept)
@@ -75,16 +76,13 @@ def from_formula(
         Vector(column.kind if column.has_levels else "numeric", values, column.levels, column.labels)
         for column, values in zip(columns, _computed(computed, places, frame), strict=True)
     ]
-    columns = [
-        replace(column, spacing=spacing_of(vector)) for column, vector in zip(columns, vectors, strict=True)
-    ]
+    columns = [replace(column, spacing=spacing_of(x)) for column, x in zip(columns, vectors, strict=True)]
     if not columns:
         raise ValueError("The formula makes no columns: its factors each have a single level.")
     terms = replace(frame.terms, predictors=tuple(columns))
     frame = _with_classes(replace(frame, terms=terms, predictors=tuple(vectors), removed=()))
-    mentioned = {
-        name for term in (*expanded.predictors, *expanded.removed) for name in columns_in(term.expression)
-    }
+    right_side = expanded.predictors + expanded.removed
+    mentioned = {name for term in right_side for name in columns_in(term.expression)}
     return Design(frame, originals, table.n_rows, len(mentioned))
 
 
@@ -94,7 +92,7 @@ def _computed(columns: list[Variable], places: list[Variable], frame: ModelFrame
     for read, run in groupby(columns, lambda column: () if column.has_levels else column.columns):
         if len(read) == 1 and (factor := table.vector(*read)).has_levels:
             codes = np.append(np.arange(len(factor.levels)), -1).astype(np.int32)  # Missing is last.
-            levels = Table(read, pd.RangeIndex(len(codes)), [replace(factor, values=codes)].__getitem__)
+            levels = Table.of(dict.fromkeys(read, replace(factor, values=codes)), pd.RangeIndex(len(codes)))
             rows = factor.values.astype(np.intp)
             yield from (values[rows] for values in encode(list(run), levels, unknown="error"))
         else:
@@ -103,16 +101,20 @@ def _computed(columns: list[Variable], places: list[Variable], frame: ModelFrame
 
 def from_columns(x: Any, y: Any, weights: Any) -> Design:
     """caret's other interface, which passes factors and missing values straight to rpart."""
-    table = as_table(x)
-    name = (
-        name if isinstance(name := getattr(y, "name", None), str) and name and name not in table else OUTCOME
-    )
-    frame = model_frame(
-        f"{quote_name(name)} ~ .",
-        table.with_column(name, row_argument("y", y, table)),
-        per_row={"weights": weights},
-    )
-    return Design(_with_classes(_checked(frame)), frame.terms.predictors, table.n_rows, len(table.names))
+    table, own_name = as_table(x), getattr(y, "name", None)
+    name = own_name if isinstance(own_name, str) and own_name and own_name not in table else OUTCOME
+    with_outcome = table.with_column(name, row_argument("y", y, table))
+    frame = model_frame(f"{quote_name(name)} ~ .", with_outcome, per_row={"weights": weights})
+    return Design(_with_classes(frame), frame.terms.predictors, table.n_rows, len(table.names))
+
+
+def _with_classes(frame: ModelFrame) -> ModelFrame:
+    (outcome,), response = frame.response, frame.terms.response
+    if not outcome.has_levels and outcome.kind != "logical":
+        return frame
+    classes = as_factor(outcome)
+    response = replace(response, kind=classes.kind, levels=classes.levels, labels=classes.labels)
+    return replace(frame, terms=replace(frame.terms, response=response), response=(classes,))
 
 
 def standardised(frame: ModelFrame, rows: Rows | slice, steps: Collection[str]) -> ModelFrame:
@@ -128,20 +130,3 @@ def standardised(frame: ModelFrame, rows: Rows | slice, steps: Collection[str]) 
             variables[at] = scaled(variables[at], centre, spread)
             vectors[at] = Vector("numeric", (vector.values - centre) / spread)
     return replace(frame, terms=replace(frame.terms, predictors=tuple(variables)), predictors=tuple(vectors))
-
-
-def _checked(frame: ModelFrame) -> ModelFrame:
-    if frame.response_form != "single" or frame.offset is not None:
-        raise ValueError(
-            "Tuning needs one outcome, of classes or numbers, and no offset. Use rpart() and best_cp()."
-        )
-    return frame
-
-
-def _with_classes(frame: ModelFrame) -> ModelFrame:
-    (outcome,), response = frame.response, frame.terms.response
-    if not outcome.has_levels and outcome.kind != "logical":
-        return frame
-    classes = as_factor(outcome)
-    response = replace(response, kind=classes.kind, levels=classes.levels, labels=classes.labels)
-    return replace(frame, terms=replace(frame.terms, response=response), response=(classes,))

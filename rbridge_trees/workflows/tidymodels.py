@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
+import operator
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -141,9 +142,8 @@ def tune_grid(
     names = sorted(set(wanted))
 
     trees = [Candidates(_control(candidate), caps_minsplit="min_n" in candidate) for candidate in candidates]
-    plan = Resampling(
-        design.frame, len(resamples), lambda at: (resamples[at].training_rows, resamples[at].testing_rows)
-    )
+    rows_of = operator.attrgetter("training_rows", "testing_rows")
+    plan = Resampling(design.frame, len(resamples), lambda at: rows_of(resamples[at]))
     found = resample(plan, trees, lambda predicted: [known[name](predicted) for name in names], n_jobs)
     causes = "they hold out no rows, or text that their training rows lack. Make such a column categorical"
     if not any(found):
@@ -264,9 +264,8 @@ def grid_regular(
     columns = {}
     for (name, span), count in zip(spans.items(), np.resize(levels, len(spans)), strict=True):
         even = np.linspace(span[0], span[1], int(number("levels", count, 1, _MOST_CANDIDATES)))
-        columns[name] = (
-            power(np.array([10.0]), even) if name == "cost_complexity" else np.unique(even.astype(int))
-        )
+        is_in_logs = name == "cost_complexity"
+        columns[name] = power(np.array([10.0]), even) if is_in_logs else np.unique(even.astype(int))
     # The first parameter changes fastest.
     return pd.DataFrame(_combinations(dict(reversed(columns.items()))))[list(columns)]
 
@@ -285,10 +284,8 @@ def _fit(
 
 def _control(parameters: Mapping[str, float], **controls: Any) -> RpartControl:
     refuse_unknown(parameters, list(_PARAMETERS), "parameter")
-    settings: dict[str, Any] = {
-        _PARAMETERS[name][0]: number(name, value) for name, value in parameters.items()
-    }
-    return rpart_control(**settings, **controls)
+    controls |= {_PARAMETERS[name][0]: number(name, value) for name, value in parameters.items()}
+    return rpart_control(**controls)
 
 
 def _candidates(grid: Any) -> list[dict[str, Any]]:
@@ -317,11 +314,8 @@ def _combinations(values: Mapping[str, Any]) -> list[dict[str, Any]]:
 def _summary(scores: np.ndarray) -> dict[str, Any]:
     scores = scores[~np.isnan(scores)]
     n = len(scores)
-    return {
-        "mean": mean(scores) if n else math.nan,
-        "n": n,
-        "std_err": math.sqrt(variance(scores) / n) if n > 1 else math.nan,
-    }
+    std_err = math.sqrt(variance(scores) / n) if n else math.nan
+    return {"mean": mean(scores) if n else math.nan, "n": n, "std_err": std_err}
 
 
 def _parameters(rows: pd.DataFrame) -> list[str]:
@@ -331,7 +325,5 @@ def _parameters(rows: pd.DataFrame) -> list[str]:
 def _rows_of(result: Tuned, metric: str | None) -> pd.DataFrame:
     if not isinstance(result, Tuned):
         raise TypeError(f"This needs the result of tune_grid(), not a {type(result).__name__}.")
-    table = result.metrics
-    return table[
-        table["metric"] == match_arg("metric", metric or result.metric, table["metric"].unique().tolist())
-    ]
+    names = result.metrics["metric"]
+    return result.metrics[names == match_arg("metric", metric or result.metric, names.unique().tolist())]

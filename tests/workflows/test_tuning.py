@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 import r_reference
 import rbridge_trees as rt
-from rbridge_trees.rlang.formulas.contrasts import polynomial_contrasts
+from rbridge_trees.rlang.formulas.model_matrix import polynomial_contrasts
 from rbridge_trees.workflows.design import from_formula
 
 CV = rt.train_control("cv", 3)

@@ -6,7 +6,6 @@ import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
-from itertools import islice, starmap
 from typing import Any
 
 import numpy as np
@@ -163,7 +162,7 @@ class RpartSubject(Subject[RpartFit]):
         if first.field == "var" and LEAF in (first.a, first.b):
             cp = self.repeated.get("pruned_at_cp", self.fit.control.cp)
             return ties_with_cp(self.fit, theirs, first, cp)
-        both = [dict(_node_splits(fit)).get(first.node or 0, {}) for fit in (self.fit, theirs)]
+        both = [_splits_at(fit, first.node or 0) for fit in (self.fit, theirs)]
         is_of_a_choice = first.field.startswith(("var", "cut", "direction", "side of"))
         if not (all(both) and is_of_a_choice):
             return False
@@ -298,19 +297,10 @@ def _same_at_root(a: RpartFit, b: RpartFit) -> bool:
     return np.allclose(a.probabilities[0], b.probabilities[0], 1e-12, 0)
 
 
-def _node_splits(fit: RpartFit) -> Iterator[tuple[int, Facts]]:
-    """Each inner node's split, competitors and surrogates. It reads only tables that R's live fit has too."""
-    csplit, variables = np.asarray(fit.csplit), {v.name: v for v in fit.terms.predictors}
-
-    def described(name: str, ncat: int, index: float, improve: float) -> Facts:
-        sides = csplit[int(index) - 1] if ncat > 1 else None
-        return {"split": split_text(variables[name], ncat, index, sides), "score": improve}
-
-    splits = starmap(described, fit.splits[["ncat", "index", "improve"]].itertuples(name=None))
-    inner = fit.frame.loc[fit.frame["var"] != LEAF, ["ncompete", "nsurrogate"]].astype(int)
-    for number, ncompete, nsurrogate in inner.itertuples(name=None):
-        primary, *others = islice(splits, 1 + ncompete + nsurrogate)
-        yield number, primary | {"competitors": others[:ncompete], "surrogates": others[ncompete:]}
+def _splits_at(fit: RpartFit, number: int) -> Facts:
+    """A node's split, competitors and surrogates, each as its `split_text`. Empty unless the node splits."""
+    side = RpartSide(fit, lambda variable: variable)
+    return side.split(side.ids.index(number), split_text) if number in side.ids else {}
 
 
 def _scores(fit: RpartFit) -> dict[int, dict[str, tuple[float, int]]]:

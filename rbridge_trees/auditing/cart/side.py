@@ -20,6 +20,19 @@ _RISKS = {"class": "loss from wrong predictions", "anova": "sum of squares"}
 _CLASS_NUMBERS = ("yval", "yval2 class", "predicted vector", "predicted matrix class", "training response")
 
 
+SplitWriter = Callable[[Variable, int, float, Any], str]  # From `ncat`, `index` and a factor's `csplit` row.
+
+
+def _left_branch(variable: Variable, ncat: int, index: float, sides: Any) -> str:
+    """A factor's right branch is given too, since a level can be on neither."""
+    if ncat <= 1:
+        span = Interval(high=index, has_high=False) if ncat < 0 else Interval(low=index)
+        return describe(Condition(variable, (span,)))
+    placed = list(zip(variable.levels, sides, strict=False))
+    left, right = (", ".join(level for level, at in placed if at == side) for side in (LEFT, RIGHT))
+    return f"{variable.name} in {{{left}}}, not {{{right}}}"
+
+
 class RpartSide(Side):
     FIELDS: ClassVar[dict[str, str]] = {
         "var|variable|direction|cut|side of .*": SPLIT,
@@ -64,23 +77,13 @@ class RpartSide(Side):
         is_class = self.fit.method == "class" and value in range(1, len(self.classes) + 1)
         return self.classes[int(value) - 1] if is_class else value
 
-    def split(self, position: int) -> dict[str, Any]:
-        own = self._splits[self._starts[position] : self._starts[position + 1]]
-        if not own:
-            return {}
-        primary, *others = ({"split": self._left_branch(*split), "score": score} for *split, score in own)
-        count = self._competitors[position]
-        return primary | {"competitors": others[:count], "surrogates": others[count:]}
-
-    def _left_branch(self, name: str, ncat: int, index: float) -> str:
-        """A factor's right branch is given too, since a level can be on neither."""
-        variable = self.variables[name]
-        if ncat <= 1:
-            span = Interval(high=index, has_high=False) if ncat < 0 else Interval(low=index)
-            return describe(Condition(variable, (span,)))
-        sides = list(zip(variable.levels, self._csplit[int(index) - 1], strict=False))
-        left, right = (", ".join(level for level, at in sides if at == side) for side in (LEFT, RIGHT))
-        return f"{name} in {{{left}}}, not {{{right}}}"
+    def split(self, position: int, write: SplitWriter = _left_branch) -> dict[str, Any]:
+        splits = []
+        for name, ncat, index, score in self._splits[self._starts[position] : self._starts[position + 1]]:
+            sides = self._csplit[int(index) - 1] if ncat > 1 else None
+            splits.append({"split": write(self.variables[name], ncat, index, sides), "score": score})
+        end = 1 + self._competitors[position]
+        return splits[0] | {"competitors": splits[1:end], "surrogates": splits[end:]} if splits else {}
 
     def field(self, section: str, name: str) -> str:
         if name in (*_CLASS_NUMBERS[:-1], "yval2 rate", "predicted matrix", "predicted matrix rate"):

@@ -50,9 +50,7 @@ def by_level(given: Any, levels: Sequence[str]) -> dict[str, Any] | None:
         return None
     named = {spell(label): value for label, value in given.items()}
     is_numbered = isinstance(given, pd.Series) and given.index.equals(pd.RangeIndex(len(given)))
-    if is_numbered and not (named.keys() <= set(levels)):
-        return None
-    return named
+    return None if is_numbered and not named.keys() <= set(levels) else named
 
 
 def in_class_order(name: str, given: Any, levels: Sequence[str], unused: Sequence[str] = ()) -> Any:

@@ -40,7 +40,7 @@ def match_names(
     spellings: list[dict[str, list[int]]] = [{}, {}, {}]
     in_use = {*wanted, *reserved}
     for position, name in enumerate(names):
-        others = set() if name in in_use else {tidy(name), _as_read_csv_names_it(tidy(name))}
+        others = set() if name in in_use else {tidy(name), syntactic_name(tidy(name))}
         caseless = set() if in_use & others else {other.casefold() for other in others}
         for positions, keys in zip(spellings, ({name}, others, caseless), strict=True):
             for key in keys:
@@ -52,7 +52,8 @@ def match_names(
     }
 
 
-def _as_read_csv_names_it(name: str) -> str:
+def syntactic_name(name: str) -> str:
+    """R's `make.names`, by which `read.csv` names columns. Reserved words are left as they are."""
     return re.sub(r"[^\w.]", ".", name if re.match(r"[^\W\d_]|\.(?!\d)", name) else f"X{name}")
 
 
@@ -108,10 +109,7 @@ def _match_dates(dates: list[dt.date], levels: Sequence[str]) -> list[int]:
     readings = [pd.Index(parse_dates(text, form)) for form in formats_like(example, short_years=True)]
     wanted = pd.to_datetime(dates, utc=True).tz_localize(None)
     fits = [(reading.notna().sum(), wanted.isin(reading).sum()) for reading in readings]
-    best = [
-        _places(reading, lambda moment: moment)
-        for reading, fit in zip(readings, fits, strict=True)
-        if fit == max(fits)
-    ]
+    best_readings = (reading for reading, fit in zip(readings, fits, strict=True) if fit == max(fits))
+    best = [_places(reading, lambda moment: moment) for reading in best_readings]
     found = [{places.get(moment, UNKNOWN) for places in best} for moment in wanted]
     return [places.pop() if len(places) == 1 else UNKNOWN for places in found]

@@ -162,9 +162,8 @@ def _from_each_object(values: NDArray[Any], name: str) -> Vector:
 
 def _from_pandas(values: Any, name: str) -> Vector:
     if isinstance(values, pd.Categorical):
-        return factor_vector(
-            "ordered" if values.ordered else "factor", values.codes, index_items(values.categories)
-        )
+        kind: Kind = "ordered" if values.ordered else "factor"
+        return factor_vector(kind, values.codes, index_items(values.categories))
     if isinstance(values, pd.arrays.ArrowExtensionArray):
         return _from_arrow(values.__arrow_array__(), name)
     dtype = values.dtype

@@ -38,6 +38,10 @@ class Table:
         if len(self._positions) < len(self.names):
             self._positions |= {name: None for name, count in Counter(self.names).items() if count > 1}
 
+    @classmethod
+    def of(cls, vectors: Mapping[str, Vector], index: pd.Index) -> Table:
+        return cls(vectors, index, list(vectors.values()).__getitem__)
+
     def __contains__(self, name: str) -> bool:
         return name in self._positions
 

@@ -50,6 +50,5 @@ def _r_value(name: str, value: Any) -> str:
         return listed
     if name == "xval" or not listed:
         return quote_name(name)
-    return (
-        f"c({listed})" if numbers.ndim == 1 else f"matrix(c({listed}), nrow = {len(numbers)}, byrow = TRUE)"
-    )
+    vector = f"c({listed})"
+    return vector if numbers.ndim == 1 else f"matrix({vector}, nrow = {len(numbers)}, byrow = TRUE)"

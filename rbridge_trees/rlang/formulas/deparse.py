@@ -12,7 +12,7 @@ from .syntax import BINARY, KEYWORDS, UNARY, Call, Constant, Expression, Name, i
 _CONTROL_WORDS = {"if", "else", "repeat", "while", "function", "for", "in", "next", "break"}
 _RESERVED = {*KEYWORDS, *_CONTROL_WORDS, "NULL", "NA_complex_"}
 _SYNTACTIC = re.compile(r"(?:[A-Za-z]|\.(?![0-9]))[A-Za-z0-9._]*")
-_UNSPACED = ("/", "^", ":", "%%", "%/%")
+UNSPACED = ("/", "^", ":", "%%", "%/%")
 
 
 def quote_name(name: str) -> str:
@@ -70,7 +70,7 @@ def _chain(call: Call, exact: bool) -> str:
         operator, (left, right) = call.function, call.arguments
         strength, to_the_right = BINARY[operator], operator == "^"
         pieces.append(_operand(right, strength + (not to_the_right), exact))
-        pieces.append(operator if operator in _UNSPACED else f" {operator} ")
+        pieces.append(operator if operator in UNSPACED else f" {operator} ")
         least = strength + to_the_right
         if not (isinstance(left, Call) and is_binary(left) and BINARY[left.function] >= least):
             return _operand(left, least, exact) + "".join(reversed(pieces))

@@ -70,14 +70,13 @@ def expand_formula(source: str, columns: tuple[str, ...], interactions: bool = F
     order = {key: at for at, key in enumerate(mentioned)}
     products = [sorted(keys, key=order.__getitem__) for keys in sorted(chosen, key=len)]
     places = {key: at for at, key in enumerate(dict.fromkeys(key for keys in products for key in keys))}
+    used = {*places, response.source}
     return Formula(
         text=deparse(tree),
         response=response,
         predictors=tuple(mentioned[key] for key in places),
         offsets=tuple(expander.offsets.values()),
-        removed=tuple(
-            term for key, term in mentioned.items() if key not in places and key != response.source
-        ),
+        removed=tuple(term for key, term in mentioned.items() if key not in used),
         repeats_response=repeats_response,
         products=tuple(tuple(places[key] for key in keys) for keys in products),
         has_intercept=expander.has_intercept,
@@ -97,9 +96,8 @@ def response_parts(response: Expression) -> tuple[str, tuple[Expression, ...]]:
     parts, named = bind_parameters(response, _RESPONSE_FORMS[response.bare_function])
     if response.bare_function == "cbind":
         return "cbind" if len(parts) > 1 else "single", parts
-    if len(named.keys() & {"time2", "event"}) == 2 or named.pop("type", Constant("right")) != Constant(
-        "right"
-    ):
+    is_right_censored = named.get("type", Constant("right")) == Constant("right")
+    if named.keys() >= {"time2", "event"} or not is_right_censored:
         raise ValueError("Only right-censored times are supported. Write Surv(time, status).")
     return "surv", (named["time"], named.get("event", named.get("time2", Constant(True))))
 

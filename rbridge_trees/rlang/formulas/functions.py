@@ -79,10 +79,9 @@ def bind(call: Call) -> MatchedCall:
     if name in _PLACES:
         raise ValueError(_PLACES[name])
     if name not in FUNCTIONS:
-        advice = (
-            suggestion(name, [*FUNCTIONS, *_PLACES]) or " Compute the term as a column of the data instead."
-        )
-        raise ValueError(f"Unknown function {call.function!r}.{advice}")
+        advice = suggestion(name, [*FUNCTIONS, *_PLACES])
+        otherwise = " Compute the term as a column of the data instead."
+        raise ValueError(f"Unknown function {call.function!r}.{advice or otherwise}")
     return MatchedCall(FUNCTIONS[name], *bind_parameters(call, FUNCTIONS[name].parameters))
 
 

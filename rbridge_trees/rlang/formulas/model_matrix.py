@@ -6,13 +6,16 @@ and exports against the original columns.
 
 from __future__ import annotations
 
+import functools
 import itertools
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
-from .contrasts import MOST_ORDERED_LEVELS, polynomial_contrasts
+import numpy as np
+
+from ..arithmetic.extended import Floats, extended
 from .deparse import deparse, quote_name, quote_text
 from .syntax import Constant
 from .terms import Variable
@@ -22,6 +25,7 @@ EXACT_ORDERED_LEVELS = 15  # With more, R's polynomial contrasts differ from our
 
 # All levels; all but the first; an ordered factor's.
 Coding = Literal["indicators", "treatment", "polynomial"]
+MOST_ORDERED_LEVELS = 22  # With more, R's are mostly rounding error.
 
 
 class Dummy(NamedTuple):
@@ -92,8 +96,7 @@ def dummies(
     if len(tests) > MOST_ORDERED_LEVELS:
         raise ValueError(
             f"{variable.name!r} has {len(tests)} ordered levels, and polynomials code at most "
-            f"{MOST_ORDERED_LEVELS}. "
-            "Make it numeric or unordered."
+            f"{MOST_ORDERED_LEVELS}. Make it numeric or unordered."
         )
     columns = []
     for degree, values in enumerate(polynomial_contrasts(len(tests)).T.tolist() if tests[1:] else (), 1):
@@ -112,9 +115,8 @@ def product(parts: Sequence[Dummy], originals: Sequence[Variable]) -> Variable:
     reads = {read for variable in originals for read in variable.reads}
     reads |= {(v.name, v.kind) for v in originals if v.source == quote_name(v.name)}
     factors = " * ".join(f"as.numeric({source})" for source in sources)
-    return Variable(
-        name, f"I({factors})" if sources[1:] else sources[0], "numeric", reads=tuple(sorted(reads))
-    )
+    source = f"I({factors})" if sources[1:] else sources[0]
+    return Variable(name, source, "numeric", reads=tuple(sorted(reads)))
 
 
 def scaled(variable: Variable, centre: float, spread: float) -> Variable:
@@ -126,3 +128,45 @@ def scaled(variable: Variable, centre: float, spread: float) -> Variable:
 def number_text(value: float) -> str:
     """R code for exactly this number."""
     return deparse(Constant(float(value)), exact=True)
+
+
+@functools.lru_cache(maxsize=32)
+def polynomial_contrasts(size: int) -> Floats:
+    """R's `contr.poly`: a row for each level, and a column for each degree from 1.
+
+    It is R's to the last bit, since rpart will cut between two levels whose values differ by no more.
+    """
+    from ..arithmetic.libm import power
+    from ..arithmetic.sums import extended_sum
+
+    points = np.arange(size, dtype=np.float64) - (size - 1) / 2
+    columns = np.array([power(points, np.full(size, float(degree))) for degree in range(size)])
+    diagonal = _factorise(columns)
+    # Q times the diagonal of R. There is no reflection for the last column.
+    raw = np.diag(diagonal)
+    for degree, column in enumerate(raw):
+        for step in reversed(range(min(degree + 1, size - 1))):
+            _reflect(columns[step, step:], column[step:])
+    return np.array([column / np.sqrt(extended_sum(column * column)) for column in raw[1:]]).T
+
+
+def _factorise(columns: Floats) -> Floats:
+    """Householder's QR, without pivoting. Columns are left holding the reflections; returns R's diagonal."""
+    from ..arithmetic.sums import unrounded_sum
+
+    diagonal = np.empty(len(columns))
+    for step, column in enumerate(columns[:-1]):
+        reflection = column[step:]
+        size = unrounded_sum(extended(reflection) * reflection).sqrt().nearest  # All in extended precision.
+        length = np.copysign(size, reflection[0] or 1)
+        reflection *= 1 / length
+        reflection[0] += 1
+        for later in columns[step + 1 :]:
+            _reflect(reflection, later[step:])
+        diagonal[step] = -length
+    diagonal[-1] = columns[-1, -1]
+    return diagonal
+
+
+def _reflect(reflection: Floats, column: Floats) -> None:
+    column += -(reflection * column).cumsum()[-1] / reflection[0] * reflection

@@ -40,9 +40,8 @@ def may_be_date(expression: Expression) -> bool:
 def read_as_numbers(term: Expression) -> list[str]:
     """The columns that the term would count in days, seconds or level numbers, according to their kind."""
     calls = (n for n, _ in walk(term) if isinstance(n, Call) and n.bare_function in TO_NUMBERS)
-    return [
-        name for call in calls for part in call.arguments for name in possible_dates(part)
-    ] + in_date_gaps(term)
+    converted = [name for call in calls for part in call.arguments for name in possible_dates(part)]
+    return converted + in_date_gaps(term)
 
 
 def texts_matched(term: Expression) -> dict[str, list[str]]:
@@ -61,18 +60,16 @@ def texts_matched(term: Expression) -> dict[str, list[str]]:
 def _texts(expression: Expression) -> list[str]:
     if isinstance(expression, Call) and expression.function == "c":
         return [text for argument in expression.arguments for text in _texts(argument)]
-    return (
-        [expression.value] if isinstance(expression, Constant) and isinstance(expression.value, str) else []
-    )
+    value = expression.value if isinstance(expression, Constant) else None
+    return [value] if isinstance(value, str) else []
 
 
 def in_r_units(vector: Vector, name: str, term: str, expression: Expression) -> Vector:
     """A column that is `read_as_numbers`, in the unit that R used. pandas holds dates as midnight times."""
     if vector.kind == "time":
         # In these two forms the cuts would have shown seconds. In a larger term they need not.
-        is_evident = getattr(expression, "bare_function", "") in TO_NUMBERS or name in in_date_gaps(
-            expression
-        )
+        is_converted = getattr(expression, "bare_function", "") in TO_NUMBERS
+        is_evident = is_converted or name in in_date_gaps(expression)
         if is_evident and not (vector.values % SECONDS_PER_DAY > 0).any():
             return Vector("date", vector.values / SECONDS_PER_DAY)
         problem = (

@@ -62,9 +62,8 @@ def _declared_levels(kind: Kind, present: dict[str, Any], levels: Vector) -> dic
     given = as_factor(levels)
     if len(np.unique(given.values)) < len(given):
         raise ValueError("a level is given twice.")
-    labels = [
-        float(label) if kind == "numeric" and not levels.has_levels else label for label in given.labels
-    ]
+    are_doubles = kind == "numeric" and not levels.has_levels
+    labels = [float(label) if are_doubles else label for label in given.labels]
     if present and given.levels and set(given.levels) <= present.keys():
         labels = [present[level] for level in given.levels]
     return {given.levels[code]: labels[code] for code in given.values.tolist()}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 
 import numpy as np
@@ -72,8 +73,6 @@ def parallel(strict: np.ufunc, skipping: np.ufunc, *vectors: Vector, na_rm: Vect
     """`pmin` and `pmax`, from the functions that keep and that skip missing values."""
     common_length(*vectors)
     choose = skipping if scalar(na_rm, "na.rm", False) else strict
-    values = numbers(vectors[0])
-    for vector in vectors[1:]:
-        values = choose(values, numbers(vector))
+    values = functools.reduce(choose, map(numbers, vectors))
     kind = common_kind(*vectors)
     return Vector("integer" if kind == "logical" else kind, values)

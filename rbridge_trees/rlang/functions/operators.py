@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -136,9 +135,8 @@ def _moment_arithmetic(sign: str, x: Vector, y: Vector) -> Vector:
 def compare(sign: str, x: Vector, y: Vector) -> Vector:
     common_length(x, y)
     left, right = _comparable(x, y, by_order=sign not in ("==", "!="))
-    return Vector(
-        "logical", np.where(np.isnan(left) | np.isnan(right), np.nan, COMPARISONS[sign](left, right))
-    )
+    is_missing = np.isnan(left) | np.isnan(right)
+    return Vector("logical", np.where(is_missing, np.nan, COMPARISONS[sign](left, right)))
 
 
 def _comparable(x: Vector, y: Vector, by_order: bool) -> tuple[Floats, Floats]:
@@ -154,19 +152,14 @@ def _comparable(x: Vector, y: Vector, by_order: bool) -> tuple[Floats, Floats]:
     if by_order and "factor" in (x.kind, y.kind):
         raise TypeError("these categories have no order. Use ordered(), or %in%.")
     left, right = as_factor(x), as_factor(y)
-    ranks: list[Any]
+    levels = left.levels + right.levels
     if by_order and "ordered" in (x.kind, y.kind):
-        order = x.levels if x.kind == "ordered" else y.levels
-        ranks = positions_in(order, left.levels + right.levels)
+        ranks = positions_in(x.levels if x.kind == "ordered" else y.levels, levels)
         if -1 in ranks:
-            raise ValueError(f"{(left.levels + right.levels)[ranks.index(-1)]!r} is not one of the levels.")
-    elif by_order:
-        ranks = collation_ranks(left.levels + right.levels)
+            raise ValueError(f"{levels[ranks.index(-1)]!r} is not one of the levels.")
     else:
-        ranks = positions_in(left.levels + right.levels, left.levels + right.levels)
-    return per_level(left.values, ranks[: len(left.levels)]), per_level(
-        right.values, ranks[len(left.levels) :]
-    )
+        ranks = collation_ranks(levels) if by_order else positions_in(levels, levels)
+    return per_level(left.values, ranks), per_level(right.values, ranks[len(left.levels) :])
 
 
 def truth(vector: Vector) -> Floats:

@@ -19,14 +19,11 @@ def _total(values: Floats | Extended) -> Extended:
     return unrounded_sum(values)
 
 
-def mean(values: Floats) -> float:
-    return float(_means(values))
-
-
-def _means(values: Floats) -> Any:
+def mean(values: Floats) -> Any:
+    """R's `mean` of a vector, or of each column of a matrix."""
     first = _total(values) / len(values)
     refined = first + _total(extended(values) - first) / len(values)
-    return np.where(np.isfinite(first.nearest), refined.nearest, first.nearest)
+    return np.where(np.isfinite(first.nearest), refined.nearest, first.nearest)[()]
 
 
 def _median(values: Floats) -> float:
@@ -36,19 +33,15 @@ def _median(values: Floats) -> float:
     return mean(np.partition(values, middle)[middle])
 
 
-def variance(values: Floats) -> float:
-    return float(variances(values))
-
-
-def variances(values: Floats) -> Any:
+def variance(values: Floats) -> Any:
     """R's `var` of a vector, or of each column of a matrix."""
     if len(values) < 2:
-        return np.full(values.shape[1:], np.nan)
-    deviations = extended(values) - _means(values)
+        return np.full(values.shape[1:], np.nan)[()]
+    deviations = extended(values) - mean(values)
     return (_total(deviations * deviations) / (len(values) - 1)).nearest
 
 
-_SUMMARIES: dict[str, Callable[[Floats], Any]] = {
+_BY_NAME: dict[str, Callable[[Floats], Any]] = {
     "min": lambda values: values.min(initial=np.inf),
     "max": lambda values: values.max(initial=-np.inf),
     "sum": lambda values: _total(values).nearest,
@@ -57,6 +50,9 @@ _SUMMARIES: dict[str, Callable[[Floats], Any]] = {
     "var": variance,
     "sd": lambda values: np.sqrt(variance(values)),
 }
+
+
+SUMMARIES = (*_BY_NAME, "quantile")  # The functions whose value depends on all the rows.
 
 
 def _present(values: Floats, na_rm: Vector | None) -> Floats | None:
@@ -70,7 +66,7 @@ def of(name: str, *vectors: Vector, na_rm: Vector | None = None) -> Vector:
     kind = common_kind(*vectors)
     if kind not in MOMENTS or name in ("var", "sd", "sum"):
         kind = "numeric"
-    return Vector(kind, np.array([np.nan if values is None else _SUMMARIES[name](values)], np.float64))
+    return Vector(kind, np.array([np.nan if values is None else _BY_NAME[name](values)], np.float64))
 
 
 def quantile(x: Vector, probs: Vector | None = None, na_rm: Vector | None = None) -> Vector:

@@ -40,12 +40,11 @@ class Stream:
             word = int.from_bytes(os.urandom(4))
         else:
             word = int(number("seed", seed, -LARGEST_INTEGER, LARGEST_INTEGER))
-        kind = (
-            self.sample_kind if sample_kind is None else match_arg("sample_kind", sample_kind, _SAMPLE_KINDS)
-        )
+        kind = self.sample_kind if sample_kind is None else sample_kind
+        is_rounding = match_arg("sample_kind", kind, _SAMPLE_KINDS) == "Rounding"
         with self._lock:
             twister.seed_state(self._state, word % 2**32)
-            self._state[twister.ROUNDING] = _SAMPLE_KINDS.index(kind)
+            self._state[twister.ROUNDING] = is_rounding
 
     def uniform(self, n: int) -> NDArray[np.float64]:
         """R's `runif(n)`."""
@@ -234,7 +233,7 @@ def sample(
     """
     if isinstance(x, numbers.Real):
         items, n = None, int(number("x", x, 0, _LARGEST_POPULATION))
-    elif isinstance(x, pd.Series | pd.Index | pd.Categorical) or np.ndim(x) == 1:
+    elif np.ndim(x) == 1:
         items, n = x if isinstance(x, pd.Series | pd.Index | pd.Categorical) else np.asarray(x), len(x)
     else:
         raise TypeError(

@@ -47,13 +47,8 @@ def _info(kind: Type) -> RObjectInfo:
 NULL = RObject(_info(Type.NILVALUE), None, None)
 
 
-def parse_r_file(file: io.BufferedReader) -> tuple[RObject, bool]:
-    """The file's object, and whether it is a workspace. Text is decoded, and integers keep R's NA."""
-    return parse_with_version(file)[:2]
-
-
-def parse_with_version(file: io.BufferedReader) -> tuple[RObject, bool, str]:
-    """`parse_r_file`, and the version of the R that wrote the file."""
+def parse_r_file(file: io.BufferedReader) -> tuple[RObject, bool, str]:
+    """The object, whether it is a workspace, and R's version. Text is decoded, and integers keep R's NA."""
     try:
         stream, is_workspace = open_stream(file)
         with _room_to_recurse():

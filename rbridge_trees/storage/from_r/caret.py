@@ -39,15 +39,13 @@ def _refuse_what_we_cannot_repeat(train: RValue) -> None:
         raise ValueError(
             f"Its caret model prepares the data with a recipe, which is not reproduced. {way_out}"
         )
-    steps = [name for name, columns in train["preProcess"]["method"].items() if len(columns)]
+    methods = train["preProcess"]["method"]
+    steps = [name for name, columns in methods.items() if len(columns)]
     if unknown := [name[:40] for name in steps if name not in _STEPS]:
         raise ValueError(
             f"Its caret model has the preProcess step {unknown[0]!r}, which is not reproduced. {way_out}"
         )
-    require(
-        not train["preProcess"] or train["preProcess"]["method"].type is Type.VEC,
-        "its preProcess is not valid",
-    )
+    require(not train["preProcess"] or methods.type is Type.VEC, "its preProcess is not valid")
 
 
 def _scalings(preparation: RValue) -> Scalings:
@@ -73,9 +71,8 @@ def _from_original_columns(fit: RpartFit, train: RValue, scalings: Scalings, kin
         x.label: predictor_variable(x, levels[x.name], table, cuts.get(x.label, ()), kinds) if used else None
         for x, used in used_variables(terms)
     }
-    contrasts = {
-        name: coding.text() for name, coding in train["contrasts"].items() if coding.type is Type.STR
-    }
+    codings = train["contrasts"].items()
+    contrasts = {name: coding.text() for name, coding in codings if coding.type is Type.STR}
     matrix = RValue(None, "") if scalings else train["finalModel"]["call"]["data"]
     columns = possible_columns(terms, originals, contrasts, matrix)
     predictors = tuple([columns.get(v.name) or _left_to_the_user(v) for v in fit.terms.predictors])

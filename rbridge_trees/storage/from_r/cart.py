@@ -42,10 +42,8 @@ def rpart_fit(fit: RValue, kinds: Kinds, table: RValue | None = None) -> RpartFi
     )
     parms = parms_of(fit, method, values, lacking)
     control = control_of(fit, lacking)
-    cp_rows, loss = (
-        cp_rows_of(fit, structure, control.cp, lacking),
-        (parms or {}).get("loss", np.zeros((0, 0))),
-    )
+    cp_rows = cp_rows_of(fit, structure, control.cp, lacking)
+    loss = (parms or {}).get("loss", np.zeros((0, 0)))
     read = RpartFit(
         terms=terms,
         method=method,

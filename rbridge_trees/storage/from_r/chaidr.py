@@ -17,6 +17,7 @@ from ...rlang.formulas.deparse import deparse, quote_name
 from ...rlang.formulas.parser import parse
 from ...rlang.formulas.syntax import BINARY, Call, Expression, walk
 from ...rlang.formulas.terms import Terms, Variable
+from ...rlang.functions.summaries import SUMMARIES
 from ...rlang.serialization.parsing import Type
 from ...rlang.serialization.values import RValue
 from ..checks import checked, checked_control
@@ -25,7 +26,8 @@ from .code import call_text, code_text
 from .variables import Kinds, as_column, computable, with_column_kinds, with_na_level
 
 # chaidr does not keep what these learned from the training rows.
-_LEARN_FROM_ROWS = ("scale", "min", "max", "sum", "mean", "median", "sd", "var", "quantile")
+_LEARN_FROM_ROWS = ("scale", *SUMMARIES)
+_RESPONSE_KINDS: dict[str, Kind] = {"ordinal": "ordered", "factor": "factor"}
 
 
 def chaid_fit(fit: RValue, kinds: Kinds) -> ChaidFit:
@@ -57,9 +59,8 @@ def chaid_fit(fit: RValue, kinds: Kinds) -> ChaidFit:
 
 def _response(response: RValue) -> Response:
     levels, scores = response["levels"].texts(), response["scores"].number_tuple()
-    return Response(
-        response["name"].text(), cast(Any, response["type"].text()), levels or None, scores or None
-    )
+    name, type = response["name"].text(), cast(Any, response["type"].text())
+    return Response(name, type, levels or None, scores or None)
 
 
 def _predictor(predictor: RValue) -> Predictor:
@@ -108,14 +109,11 @@ def _terms(formula: RValue, response: Response, predictors: list[Predictor], kin
     """chaidr keeps only the names of its variables, and a formula if the call spelled one out."""
     is_spelled = [head.symbol for head in formula.elements()[:1]] == ["~"] and len(formula.elements()) == 3
     text = code_text(formula) if is_spelled else None
-    classes, kind = (
-        response.levels or (),
-        {"ordinal": "ordered", "factor": "factor"}.get(response.type, "numeric"),
-    )
-    left = Variable(response.name, _source(response.name, text), cast(Kind, kind), classes, classes)
-    right = tuple([_variable(predictor, _source(predictor.name, text), kinds) for predictor in predictors])
-    sources = " + ".join([_source(predictor.name, text) for predictor in predictors])
-    return Terms(text or f"{left.source} ~ {sources}", left, right)
+    classes, kind = response.levels or (), _RESPONSE_KINDS.get(response.type, "numeric")
+    left = Variable(response.name, _source(response.name, text), kind, classes, classes)
+    sources = [_source(predictor.name, text) for predictor in predictors]
+    right = tuple([_variable(*pair, kinds) for pair in zip(predictors, sources, strict=True)])
+    return Terms(text or f"{left.source} ~ {' + '.join(sources)}", left, right)
 
 
 def _source(name: str, formula: str | None) -> str:
@@ -127,23 +125,17 @@ def _source(name: str, formula: str | None) -> str:
         term = parse(name)
     except ValueError:
         return quote_name(name)
-    return (
-        name
-        if isinstance(term, Call) and term.function not in BINARY and deparse(term) == name
-        else quote_name(name)
-    )
+    is_term = isinstance(term, Call) and term.function not in BINARY and deparse(term) == name
+    return name if is_term else quote_name(name)
 
 
 def _variable(predictor: Predictor, source: str, kinds: Kinds) -> Variable:
     term: Expression = computable(source, predictor.name)
     if any(isinstance(node, Call) and node.bare_function in _LEARN_FROM_ROWS for node, _ in walk(term)):
         term = as_column(predictor.name, "it depends on all the training rows")
-    kind: Kind = (
-        "numeric" if predictor.breaks is not None else "ordered" if predictor.ptype == "ordinal" else "factor"
-    )
-    variable = Variable(
-        predictor.name, deparse(term, exact=True), kind, predictor.categories, predictor.categories
-    )
+    if_levels: Kind = "ordered" if predictor.ptype == "ordinal" else "factor"
+    kind, levels = if_levels if predictor.breaks is None else "numeric", predictor.categories
+    variable = Variable(predictor.name, deparse(term, exact=True), kind, levels, levels)
     return with_column_kinds(variable, predictor.breaks or (), RValue(None, ""), kinds)
 
 
@@ -160,10 +152,8 @@ def _training(fit: ChaidFit, predictors: list[RValue]) -> Training | None:
         expect(len(rows) == node.n, f"the rows of node {node.id} are miscounted")
         if split := node.split:
             own = codes[split.var_index - 1][rows]
-            waiting |= {
-                child: rows[np.isin(own, group)]
-                for child, group in zip(split.children, split.groups, strict=True)
-            }
+            for child, group in zip(split.children, split.groups, strict=True):
+                waiting[child] = rows[np.isin(own, group)]
         else:
             where[rows] = node.id - 1
     return Training(pd.RangeIndex(1, fit.n + 1), where)

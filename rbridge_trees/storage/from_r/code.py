@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ...rlang.formulas.deparse import deparse, quote_name
+from ...rlang.formulas.deparse import UNSPACED, deparse, quote_name
 from ...rlang.formulas.parser import MAX_LENGTH, MAX_NESTING
 from ...rlang.formulas.syntax import BINARY, UNARY, Constant
 from ...rlang.serialization.parsing import Type
@@ -13,7 +13,7 @@ from ..errors import require
 _TIGHTEST = 20
 _PRECEDENCE = BINARY | {"<-": 0, "=": 0, "||": 2, "&&": 3} | dict.fromkeys(("$", "@", "::", ":::"), _TIGHTEST)
 _PREFIXES = UNARY | {"~": BINARY["~"]}
-_UNSPACED = ("/", "^", ":", "%%", "%/%", "$", "@", "::", ":::")
+_UNSPACED = (*UNSPACED, "$", "@", "::", ":::")
 _BRACKETS = {"[": "]", "[[": "]]"}
 _MOST_SHOWN = 2000  # Cells of a vector that stands in the code as a value.
 
@@ -94,11 +94,8 @@ class _Writer:
         if value.type not in (Type.LGL, Type.INT, Type.REAL, Type.STR):
             return "`<object>`"
         convert = {Type.LGL: bool, Type.INT: int}.get(value.type, float)
-        cells = (
-            value.texts("NA")
-            if value.type is Type.STR
-            else [convert(x) if x == x else None for x in value.number_tuple()]
-        )
+        numbers = value.number_tuple() if value.has_numbers else ()
+        cells = [convert(x) if x == x else None for x in numbers] if value.has_numbers else value.texts("NA")
         text = self._counted(", ".join([deparse(Constant(cell), exact=self._exact) for cell in cells]))
         return text if len(cells) == 1 else f"c({text})"
 

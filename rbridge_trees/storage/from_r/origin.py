@@ -79,9 +79,8 @@ def _from_training_data(train: RValue, predictors: Sequence[Variable]) -> list[N
     columns: dict[str, Any] = {}
     for name, column in train["trainingData"].items():
         if levels := column.attribute("levels").levels():
-            columns[name] = pd.Categorical.from_codes(
-                np.nan_to_num(column.numbers()).astype(int) - 1, pd.Index(levels)
-            )
+            codes = np.nan_to_num(column.numbers()).astype(int) - 1
+            columns[name] = pd.Categorical.from_codes(codes, pd.Index(levels))
         elif column.type is Type.STR or column.has_numbers:
             columns[name] = column.numbers() if column.has_numbers else column.cells()
     try:

@@ -7,7 +7,7 @@ import io
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from ...rlang.serialization.parsing import Type, parse_with_version
+from ...rlang.serialization.parsing import Type, parse_r_file
 from ...rlang.serialization.values import RValue
 from ...runtime.arguments import suggestion
 from ..checks import Fit, checked
@@ -33,7 +33,7 @@ _LONGEST_NAME = 200
 
 def fit_from_r(file: io.BufferedReader, name: str | None, kinds: Kinds) -> tuple[Fit, Callable[[], Origin]]:
     """The fit, and a function that reads its origin."""
-    parsed, is_workspace, r_version = parse_with_version(file)
+    parsed, is_workspace, r_version = parse_r_file(file)
     content = RValue(parsed, "fit")
     if is_workspace or _is_container(content):
         content = _chosen(content, name)

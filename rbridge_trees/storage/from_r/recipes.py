@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import math
-import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 
-from ...rlang.columns.matching import tidy
+from ...rlang.columns.matching import syntactic_name, tidy
 from ...rlang.formulas.deparse import quote_name, quote_text
 from ...rlang.formulas.model_matrix import (
     EXACT_ORDERED_LEVELS,
@@ -37,14 +36,13 @@ class Categories:
     """A factor or text column on its way through a recipe."""
 
     original: Variable
-    becomes: dict[str | None, str | None]  # What each original level is by now. None is a missing value.
+    becomes: Mapping[str | None, str | None]  # What each original level is by now. None is a missing value.
     is_text: bool  # Rather than a factor.
     expects_unseen: bool = False  # Whether a step provides for new levels. If none does, they are an error.
 
     def filled(self, level: str) -> Categories:
-        return replace(
-            self, becomes={old: level if now is None else now for old, now in self.becomes.items()}
-        )
+        becomes = {old: level if now is None else now for old, now in self.becomes.items()}
+        return replace(self, becomes=becomes)
 
     def keeping(self, levels: Collection[str], otherwise: str | None = None) -> Categories:
         """With any level but these turned into `otherwise`."""
@@ -56,7 +54,7 @@ class Categories:
 
     def variable(self, levels: tuple[str, ...]) -> Variable:
         """The column as a factor with these levels."""
-        becomes, x = self.keeping(levels).becomes, self.original.source
+        becomes, x = dict(self.keeping(levels).becomes), self.original.source
         unseen, missing = (_level_text(becomes.pop(key)) for key in (_UNSEEN, None))
         if self.expects_unseen:  # A level is not new because reading a file took its padding away.
             becomes = {old and tidy(old): now for old, now in becomes.items()} | becomes
@@ -227,17 +225,12 @@ def _dummy_columns(step: RValue, name: str, x: Categories) -> Iterator[tuple[str
     if kind == "ordered":
         suffixes = [str(at).zfill(len(str(len(parts)))) for at in range(1, len(parts) + 1)]
     else:
-        suffixes = [_syntactic(level) for level in levels[len(levels) - len(parts) :]]
+        names = map(syntactic_name, levels[len(levels) - len(parts) :])
+        suffixes = [x if quote_name(x) == x else f"{x}." for x in names]  # A reserved word gets a dot.
     if len(set(suffixes)) < len(suffixes):
         raise not_reproduced(f"step_dummy of {name[:60]!r}, where two levels get one name")
     for suffix, part in zip(suffixes, parts, strict=True):
         yield f"{name}_{suffix}", product([part._replace(name=f"{name}_{suffix}")], [x.original])
-
-
-def _syntactic(level: str) -> str:
-    """R's `make.names`."""
-    name = re.sub(r"[^\w.]", ".", re.sub(r"^(?![^\W\d_]|\.(?!\d))", "X", level))
-    return name if quote_name(name) == name else f"{name}."
 
 
 def _level_text(level: str | None) -> str:

@@ -56,16 +56,13 @@ def r_variables(terms: RValue, has_response: bool = True) -> list[RVariable]:
     computed = terms.attribute("predvars").elements()[1:] or written
     classes = terms.attribute("dataClasses")
     names, kinds = classes.attribute("names").texts(), classes.texts()
-    labels, sources = (
-        [code_text(code) for code in written],
-        [code_text(code, exact=True) for code in computed],
-    )
+    labels = [code_text(code) for code in written]
+    sources = [code_text(code, exact=True) for code in computed]
     # After delete.response(), only dataClasses has it.
     if has_response and terms.attribute("response").number_tuple() == (0,):
         labels, sources = ([*map(quote_name, names[:1]), *texts] for texts in (labels, sources))
-    require(
-        has_response < len(labels) == len(sources) <= len(kinds) == len(names), f"{terms.place} is incomplete"
-    )
+    is_complete = has_response < len(labels) == len(sources) <= len(kinds) == len(names)
+    require(is_complete, f"{terms.place} is incomplete")
     return list(map(RVariable, names, labels, sources, kinds))
 
 
@@ -164,15 +161,11 @@ def with_column_kinds(
     """Record which columns inside a term were dates and which times, so that seconds are not read as days."""
     term = parse_expression(variable.source)
     if not isinstance(term, Call):
-        return (
-            variable
-            if variable.has_levels
-            else replace(variable, kind=kinds.get(variable.name, variable.kind))
-        )
+        kind = variable.kind if variable.has_levels else kinds.get(variable.name, variable.kind)
+        return replace(variable, kind=kind)
     # Times that were all at midnight leave cuts at whole and half days, if R counted their gaps in seconds.
-    in_seconds = (
-        any(cuts) and not variable.has_levels and all(cut % (SECONDS_PER_DAY / 2) == 0 for cut in cuts)
-    )
+    are_half_days = any(cuts) and all(cut % (SECONDS_PER_DAY / 2) == 0 for cut in cuts)
+    in_seconds = are_half_days and not variable.has_levels
     if any(kinds.get(name, in_seconds and "time") == "time" for name in in_date_gaps(term)):
         column = as_column(variable.name, "R picks the unit of a gap between times from all the rows")
         return replace(variable, source=deparse(column))
@@ -193,9 +186,8 @@ def _inferred_kinds(term: Call, kind: Kind, cuts: Sequence[float], is_date_or_ti
         in_range = _USUAL_SECONDS[0] <= max(map(abs, cuts)) <= _USUAL_SECONDS[1]
         return {columns[0]: "time"} if in_range else {}
     # R would have called a gap between dates "other", unless the term compares it or makes a number of it.
-    if kind == "numeric" and not (
-        is_date_or_time or to_numbers or any(c.function in COMPARISONS for c in calls)
-    ):
+    compares = any(call.function in COMPARISONS for call in calls)
+    if kind == "numeric" and not (is_date_or_time or to_numbers or compares):
         return dict.fromkeys(in_date_gaps(term), "numeric")
     return {}
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,14 +14,13 @@ from ...rlang.columns.vectors import LARGEST_INTEGER, Vector
 from ...rlang.random.sampling import Stream
 from ...runtime import arguments
 from ...runtime.arguments import Settings, match_arg, refuse_unknown
-from ..rows.caret import create_folds, create_multi_folds, create_resample
+from ..rows.caret import create_data_partition, create_folds, create_multi_folds, create_resample
 from ..rows.groups import Rows, numbered, other_rows, resample_count
-from ..rows.partition import create_data_partition
 
 Scheme = Literal["boot", "cv", "repeatedcv", "LGOCV", "LOOCV", "none"]
 Index = Mapping[str, ArrayLike] | Sequence[ArrayLike]
 
-_SCHEMES = ("boot", "cv", "repeatedcv", "LGOCV", "LOOCV", "none")
+_SCHEMES = get_args(Scheme)
 _WITHOUT_EFFECT = ("verbose_iter", "allow_parallel", "return_data", "return_resamp", "save_predictions")
 
 
@@ -92,14 +91,11 @@ def train_control(
     >>> train_control(method="repeatedcv", repeats=3).number
     10
     """
-    refuse_unknown(
-        without_effect, (*_WITHOUT_EFFECT, *TrainControl.__slots__), "or unsupported train_control argument"
-    )
+    known = (*_WITHOUT_EFFECT, *TrainControl.__slots__)
+    refuse_unknown(without_effect, known, "or unsupported train_control argument")
     match_arg("search", search, ("grid",))
-    # caret takes "CV" for "cv", but "loocv" and "lgocv" too.
-    scheme = match_arg(
-        "method", {name.lower(): name for name in _SCHEMES}.get(str(method).lower(), method), _SCHEMES
-    )
+    by_lower_case = {name.lower(): name for name in _SCHEMES}  # caret takes "CV" for "cv", and "loocv" too.
+    scheme = match_arg("method", by_lower_case.get(str(method).lower(), method), _SCHEMES)
     summary = match_arg("summary_function", summary_function, ("defaultSummary", "twoClassSummary"))
     rule = match_arg("selection_function", selection_function, ("best", "oneSE", "tolerance"))
     if summary == "twoClassSummary" and not class_probs:
@@ -163,8 +159,7 @@ def _checked_index(argument: str, index: Index) -> dict[str, Rows]:
     if not isinstance(index, Mapping):
         index = dict(zip(numbered("Resample", len(index)), index, strict=True))
     checked = {str(name): np.array(rows) for name, rows in index.items()}
-    if not checked or not all(
-        r.ndim == 1 and r.size and r.dtype.kind in "iu" and r.min() >= 1 for r in checked.values()
-    ):
+    are_rows = (r.ndim == 1 and r.size and r.dtype.kind in "iu" and r.min() >= 1 for r in checked.values())
+    if not checked or not all(are_rows):
         raise ValueError(f"{argument} must give each resample's rows, as R's row numbers from 1.")
     return checked

@@ -1,13 +1,19 @@
-"""What `train` returns, and caret's text for it."""
+"""What `train` returns, with caret's text and `varImp` for it."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
+import numpy as np
 import pandas as pd
 
 from ...cart.fit import NaAction, RpartFit
+from ...cart.model import rpart_fit
+from ...cart.records import NO_CHILD
+from ...holders import Holder
+from ...rlang.arithmetic.sums import extended_group_sums
+from ...rlang.formulas.deparse import quote_name
 from ...rlang.text.formats import Text, format_number, format_numbers, justify
 from ...runtime.arguments import match_arg
 from .control import TrainControl
@@ -91,9 +97,8 @@ class Trained:
         divisors = {"overall": cells.sum() / 100, "average": len(cells), "none": 1}
         shares = cells.sum(axis=0) / divisors[match_arg("norm", norm, tuple(divisors))]
         classes = pd.Index(self.final_model.terms.response.labels)
-        return pd.DataFrame(
-            shares.reshape(len(classes), -1).T, classes.rename("Prediction"), classes.rename("Reference")
-        )
+        matrix = shares.reshape(len(classes), -1).T
+        return pd.DataFrame(matrix, classes.rename("Prediction"), classes.rename("Reference"))
 
     def plot(self, metric: str | None = None, *, ax: Axes | None = None) -> Axes:
         """Draw each candidate's score, as caret does. With a single candidate, draw the tree.
@@ -113,11 +118,9 @@ class Trained:
 
         if len(self.results) < 2:
             return self.final_model.plot(ax=ax)
-        ((parameter, best),) = self.best_tune.items()
         metric = match_arg("metric", metric or self.metric, list(self.results.columns[1:]))
-        return plot_candidates(
-            self.results, [parameter], metric, f"{metric} ({self._scheme})", {parameter: best}, ax
-        )
+        label = f"{metric} ({self._scheme})"
+        return plot_candidates(self.results, list(self.best_tune), metric, label, self.best_tune, ax)
 
     def summary(self, *arguments: Any, **options: Any) -> Text:
         """The final model's: see `RpartFit.summary`."""
@@ -126,10 +129,8 @@ class Trained:
     def __repr__(self) -> str:
         steps = ", ".join(f"{step} ({count})" for step, count in self.pre_processed.items())
         lines = ["CART ", "", *self._data_lines(), ""]
-        lines += [
-            f"Pre-processing: {steps} " if steps else "No pre-processing",
-            f"Resampling: {self._scheme} ",
-        ]
+        lines.append(f"Pre-processing: {steps} " if steps else "No pre-processing")
+        lines.append(f"Resampling: {self._scheme} ")
         if self.control.method == "none":
             return "\n".join(lines)
         sizes = [*map(str, self.sample_sizes), *["..."] * (len(self.sample_sizes) == SIZES_SHOWN)]
@@ -166,11 +167,54 @@ class Trained:
         if not is_tuned:
             held = f"Tuning parameter '{parameter}' was held constant at a value of {{}}"
             return lines if best == "none" else [*lines, held.format(format_number(best))]
-        rule = _RULES.get(
-            self.control.selection_function, f"the {'largest' if self.maximize else 'smallest'} value"
-        )
-        return [
-            *lines,
-            f"{self.metric} was used to select the optimal model using {rule}.",
-            f"The final value used for the model was {parameter} = {format_number(best)}.",
-        ]
+        extreme = "largest" if self.maximize else "smallest"
+        rule = _RULES.get(self.control.selection_function, f"the {extreme} value")
+        lines.append(f"{self.metric} was used to select the optimal model using {rule}.")
+        return [*lines, f"The final value used for the model was {parameter} = {format_number(best)}."]
+
+
+def var_imp(
+    object: RpartFit | Holder, scale: bool | None = None, surrogates: bool = False, competes: bool = True
+) -> pd.Series:
+    """caret's `varImp`: the sum of each column's improvements in the final tree.
+
+    Parameters
+    ----------
+    object
+        From `train` or `rpart`.
+    scale
+        Stretch the figures from 0 to 100. As in caret, that is the default only for `train`'s result.
+    surrogates, competes
+        Whether surrogate splits count, and whether competing splits do.
+
+    Returns
+    -------
+    Series
+        Largest first. As in caret, a name that needs backticks is also listed in them, with 0.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from rbridge_trees import train, var_imp
+    >>> penguins = pd.read_csv("docs/examples/penguins.csv").dropna()
+    >>> var_imp(train("species ~ .", penguins, seed=1)).head(1).to_dict()
+    {'bill_len': 100.0}
+    """
+    fit = rpart_fit(object, "var_imp")
+    nodes, _, splits, _ = fit.structure
+    inner = nodes[nodes["left"] != NO_CHILD]
+    sizes = np.column_stack([np.ones(len(inner), int), inner["ncompete"], inner["nsurrogate"]])
+    counted = splits[np.tile(np.array([True, competes, surrogates], bool), len(inner)).repeat(sizes.ravel())]
+    totals = extended_group_sums(counted["improve"], counted["variable"], len(fit.terms.predictors))
+    figures = {fit.terms.predictors[j].name: float(totals[j]) for j in np.unique(counted["variable"])}
+    sources = " ".join(variable.source for variable in fit.terms.predictors)
+    for variable in fit.terms.predictors:
+        if variable.has_levels and f"({variable.source} == " in sources:  # Only its dummies were fitted.
+            continue
+        is_column = isinstance(object, Trained) or variable.source == quote_name(variable.name)
+        figures.setdefault(quote_name(variable.name) if is_column else variable.name, 0.0)
+    importance = pd.Series(figures, dtype=float, name="Overall")
+    if isinstance(object, Trained) if scale is None else scale:
+        importance -= importance.min()
+        importance = importance / importance.max() * 100
+    return importance.sort_values(ascending=False, kind="stable")

@@ -10,7 +10,7 @@ import pandas as pd
 
 from ...rlang.arithmetic.extended import Floats
 from ...rlang.arithmetic.sums import unrounded_sum
-from ...rlang.functions.summaries import variances
+from ...rlang.functions.summaries import variance
 
 _TOLERANCE = 1.5  # Percent.
 
@@ -27,7 +27,7 @@ def results_table(scores: Floats, names: list[str]) -> pd.DataFrame:
         alike = series.T[counts == count]
         values = alike[~np.isnan(alike)].reshape(-1, count).T
         means[counts == count] = (unrounded_sum(values) / count).nearest
-        spreads[counts == count] = np.sqrt(variances(values))
+        spreads[counts == count] = np.sqrt(variance(values))
     table = np.hstack([means.reshape(-1, len(names)), spreads.reshape(-1, len(names))])
     return pd.DataFrame(table, columns=[*names, *(f"{name}SD" for name in names)])
 

@@ -24,7 +24,7 @@ from ...runtime.arguments import match_arg, number, one_control
 from ..design import SCALED_KINDS, Design, from_columns, from_formula, standardised
 from ..metrics import MINIMISED, Predicted, pooled, two_class_summary
 from ..resampling import Candidates, Resampling, lean_settings, resample
-from .control import Resamples, TrainControl, draw_resamples, train_control
+from .control import TrainControl, draw_resamples, train_control
 from .methods import METHODS, Method
 from .result import SIZES_SHOWN, Trained
 from .selection import results_table, winner
@@ -102,9 +102,8 @@ def train(
     if method not in METHODS:
         raise ValueError(f"method must be one of {', '.join(map(repr, METHODS))}, not {method!r}.")
     tuner, scheme = METHODS[method], one_control(tr_control, {}, TrainControl, train_control)
-    steps = [
-        match_arg("pre_process", step, ("center", "scale")) for step in np.ravel(pre_process or []).tolist()
-    ]
+    asked = np.ravel(pre_process or []).tolist()
+    steps = [match_arg("pre_process", step, ("center", "scale")) for step in asked]
     design = _design(formula, data, x, y, weights, subset, na_action)
     settings = settle_control(control, controls)
     refuse_options([name for name in settings.options if name in ("max_features", "splitter")], "train()")
@@ -118,7 +117,10 @@ def train(
         warnings.warn("caret's rpart1SE ignores the weights, and so does train().", stacklevel=2)
         frame = replace(frame, per_row={})
     names = _metric_names(design, scheme)
-    metric = _chosen_metric(metric, names)
+    if metric not in (None, *names):
+        instead = f"As in caret, {names[0]} is used instead."
+        warnings.warn(f"The results have no {metric!r}. {instead}", stacklevel=2)
+    metric = metric if metric and metric in names else names[0]
     problem = prepare(standardised(frame, slice(None), steps), parms=parms, cost=cost, n_jobs=n_jobs)
     source = stream(seed)
     fits: dict[RpartControl, RpartFit] = {}
@@ -169,6 +171,7 @@ def train(
         source.reseed(last_seed)
     final_model = tuner.final_model(fit_all_rows, settings, grid[best])
     warn_of_r_faults(final_model, problem, r_probabilities)
+    first_few = range(min(SIZES_SHOWN, len(resamples.names)))
     return Trained(
         final_model=design.for_users(final_model),
         results=results,
@@ -182,7 +185,7 @@ def train(
         n_rows=design.n_rows,
         n_predictors=design.n_columns + (is_weighted and not isinstance(formula, str)),  # Sic.
         pre_processed=_step_counts(design, steps),
-        sample_sizes=_first_sizes(resamples),
+        sample_sizes=tuple(len(resamples.rows_of(at)[0]) for at in first_few),
     )
 
 
@@ -213,14 +216,6 @@ def _metric_names(design: Design, scheme: TrainControl) -> list[str]:
             f"twoClassSummary needs an outcome of two classes, not {len(design.classes) or 'numbers'}."
         )
     return ["ROC", "Sens", "Spec"]
-
-
-def _chosen_metric(metric: str | None, names: list[str]) -> str:
-    if metric is not None and metric not in names:
-        warnings.warn(
-            f"The results have no {metric!r}. As in caret, {names[0]} is used instead.", stacklevel=3
-        )
-    return metric if metric is not None and metric in names else names[0]
 
 
 def _given_grid(tune_grid: Any, tuner: Method) -> list[Any]:
@@ -282,10 +277,5 @@ def _step_counts(design: Design, steps: list[str]) -> dict[str, int]:
     kinds = [vector.kind for vector in design.frame.predictors]
     numbers = sum(kind in SCALED_KINDS for kind in kinds)
     counts = {name: numbers for step, name in (("center", "centered"), ("scale", "scaled")) if step in steps}
-    return {
-        name: count for name, count in (counts | {"ignore": len(kinds) - numbers}).items() if count and steps
-    }
-
-
-def _first_sizes(resamples: Resamples) -> tuple[int, ...]:
-    return tuple(len(resamples.rows_of(at)[0]) for at in range(min(SIZES_SHOWN, len(resamples.names))))
+    counts["ignore"] = len(kinds) - numbers
+    return {name: count for name, count in counts.items() if count and steps}

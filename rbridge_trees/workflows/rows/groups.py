@@ -31,9 +31,8 @@ def quantile_bins(values: NDArray[np.float64], probs: NDArray[np.float64]) -> Ve
     """R's `cut` at the distinct quantiles, both ends included. A constant column is one bin."""
     edges = np.unique(quantiles(values[~np.isnan(values)], probs))
     edges = np.append(edges, np.inf) if len(edges) == 1 else edges
-    return cut(
-        Vector("numeric", values), Vector("numeric", edges), include_lowest=Vector("logical", np.ones(1))
-    )
+    true = Vector("logical", np.ones(1))
+    return cut(Vector("numeric", values), Vector("numeric", edges), include_lowest=true)
 
 
 def resample_count(name: str, value: Any) -> int:

@@ -33,9 +33,8 @@ class Split:
         return other_rows(self.training_rows, len(self.data))
 
     def __repr__(self) -> str:
-        return (
-            f"<Training/Testing/Total>\n<{len(self.training_rows)}/{len(self.testing_rows)}/{len(self.data)}>"
-        )
+        sizes = f"{len(self.training_rows)}/{len(self.testing_rows)}/{len(self.data)}"
+        return f"<Training/Testing/Total>\n<{sizes}>"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -141,12 +140,10 @@ def vfold_cv(
         if fold_of.max() + 1 < v:
             raise ValueError(f"v is {v}, but the largest stratum has only {fold_of.max() + 1} rows. Lower v.")
         for fold, name in enumerate(numbered("Fold", v)):
-            splits.append(
-                Split(data, np.flatnonzero(fold_of != fold), f"{repeat}.{name}" if repeats > 1 else name)
-            )
-    return Resamples(
-        tuple(splits), f"{v}-fold cross-validation" + f", repeated {repeats} times" * (repeats > 1)
-    )
+            name = f"{repeat}.{name}" if repeats > 1 else name
+            splits.append(Split(data, np.flatnonzero(fold_of != fold), name))
+    title = f"{v}-fold cross-validation" + f", repeated {repeats} times" * (repeats > 1)
+    return Resamples(tuple(splits), title)
 
 
 def bootstraps(
@@ -179,9 +176,8 @@ def bootstraps(
         for rows in _strata(data, strata, breaks, pool, source)
     ]
     draws = zip(numbered("Bootstrap", times), *by_stratum, strict=True)
-    return Resamples(
-        tuple(Split(data, _joined(drawn, strata), name) for name, *drawn in draws), "Bootstrap sampling"
-    )
+    splits = (Split(data, _joined(drawn, strata), name) for name, *drawn in draws)
+    return Resamples(tuple(splits), "Bootstrap sampling")
 
 
 def training(x: Split) -> Any:
