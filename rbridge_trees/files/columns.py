@@ -55,7 +55,14 @@ class ColumnReader:
                 values = self._column(distinct, pa.array(codes))
                 if values.dtype == "str" and values.equals(distinct.to_pandas()):
                     return cells.to_pandas()
-                return pd.Series(pd.Series(values).values[codes], copy=False)
+                return pd.Series(pd.Series(values).values.take(codes), copy=False)
+        # A spelling of missing that the user declares may be a number.
+        is_plain_text = not (self.typed or self._saved_as or self._declared_missing)
+        if is_plain_text and self._kind in (None, "numeric"):
+            numbers = self.numbers.read_untrimmed(cells, _tidied)
+            if numbers is not None:
+                self._kind = "numeric"
+                return numbers
         return self._column(cells.combine_chunks()).copy()  # Arrow's memory is read-only.
 
     def reconsider_text(self) -> None:
@@ -170,6 +177,10 @@ class ColumnReader:
 
 def _is_text(cells: pa.Array) -> bool:
     return cells.type in (pa.string(), pa.large_string(), pa.string_view())
+
+
+def _tidied(cells: pa.Array) -> pa.Array:
+    return _blanked(pc.utf8_trim_whitespace(cells), _MISSING)
 
 
 def _blanked(cells: pa.Array, missing: tuple[str, ...], padded: bool = False) -> pa.Array:

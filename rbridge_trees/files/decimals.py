@@ -1,4 +1,4 @@
-"""Reading a long column's plain decimals in one pass, wherever R's double is surely the nearest one."""
+"""Reading a long column's plain decimals in one pass, as the doubles that R reads."""
 
 from __future__ import annotations
 
@@ -16,15 +16,18 @@ _FULL = np.uint64(10**18)  # One more digit might not fit in 64 bits.
 _LEADING_BIT = 1 << 52
 
 
-def plain_decimals(cells: pa.Array) -> NDArray[np.float64]:
-    """The values of cells such as -12.345. NaN for any other cell, and where R may round otherwise."""
-    _, offsets, characters = cells.buffers()
-    ends = np.frombuffer(offsets, np.int32, len(cells) + 1, 4 * cells.offset)
-    text, values = np.frombuffer(characters or b"", np.uint8), np.empty(len(cells))
-    ends.flags.writeable = text.flags.writeable = False
-    _read(text, ends, values)
+def plain_decimals(cells: pa.ChunkedArray) -> NDArray[np.float64]:
+    """The values of cells such as -12.345. NaN for any other cell, and for a few that are left undecided."""
+    values, done = np.empty(len(cells)), 0
+    for chunk in filter(len, cells.chunks):
+        _, offsets, characters = chunk.buffers()
+        ends = np.frombuffer(offsets, np.int32, len(chunk) + 1, 4 * chunk.offset)
+        text = np.frombuffer(characters or b"", np.uint8)
+        ends.flags.writeable = text.flags.writeable = False
+        _read(text, ends, values[done : done + len(chunk)])
+        done += len(chunk)
     if cells.null_count:
-        values[cells.is_null().to_numpy(zero_copy_only=False)] = np.nan
+        values[cells.is_null().to_numpy()] = np.nan
     return values
 
 
@@ -51,9 +54,10 @@ def _read(text: NDArray[np.uint8], ends: NDArray[np.int32], values: NDArray[np.f
 
 @small_step
 def _quotient(whole: np.uint64, places: int) -> float:
-    """The double nearest to `whole / 10**places`, or NaN if that is almost halfway between two.
+    """R's double for `whole / 10**places`, or NaN if that is huge or next to a power of two.
 
-    R rounds it to 64 bits first, which moves it by at most 2**-12 of a double's last bit.
+    R rounds it to 64 bits first. Within 2**-12 of a last bit from halfway between two doubles, that gives
+    the half itself, which then goes to the even double.
     A guess m * 2**e is off by (whole * 2**(-e - places) - m * 5**places) / 5**places last bits.
     That numerator is small, so 64-bit integers give it although they wrap round.
     """
@@ -63,8 +67,14 @@ def _quotient(whole: np.uint64, places: int) -> float:
     bits = np.float64(guess).view(np.int64)
     m, shift = bits % _LEADING_BIT + _LEADING_BIT, 1075 - bits // _LEADING_BIT - places
     scaled = whole << np.uint64(shift) if 0 <= shift < 64 else np.uint64(0)
-    off = np.uint64(scaled - np.uint64(m) * _FIVES[places]).view(np.int64) / np.float64(_FIVES[places])
-    steps = np.rint(off)
-    if shift < 0 or abs(off - steps) >= 0.499 or not _LEADING_BIT < m + signed(steps) < 2 * _LEADING_BIT:
+    five, numerator = signed(_FIVES[places]), np.uint64(scaled - np.uint64(m) * _FIVES[places]).view(np.int64)
+    off = numerator / five
+    steps = signed(np.rint(off))
+    if abs(off - steps) >= 0.499:
+        below = signed(np.floor(off))
+        past_half = 2 * (signed(numerator) - below * five) - five  # Over 2 * five, in last bits.
+        is_half = abs(past_half) * 2**11 <= five
+        steps = below + signed((m + below) % 2 == 1 if is_half else past_half > 0)
+    if shift < 0 or not _LEADING_BIT < m + steps < 2 * _LEADING_BIT:
         return np.nan
-    return np.int64(bits + signed(steps)).view(np.float64)
+    return np.int64(bits + steps).view(np.float64)

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ..rlang.arithmetic.extended import Floats
 from .dialect import Dialect
 from .rounding import holds_any, rounded_as_in_r
 from .source import CellError, refuse
@@ -67,6 +68,16 @@ class NumberReader:
             refuse(cells, doubtful, "could have decimals or thousands. Give --decimal . or --decimal ,.")
         bare = pc.replace_substring_regex(cells, rf"^\+|[{_OTHER_MARK[mark]}{_GAPS}]", "")
         return _plain(pc.replace_substring(pc.replace_substring(bare, ",", "."), "\u2212", "-"), points=True)
+
+    def read_untrimmed(self, cells: pa.ChunkedArray, tidy: Callable[[pa.Array], pa.Array]) -> Floats | None:
+        """A shortcut for a long column that starts with plain decimals. None if `read` must take it.
+
+        Only the other cells go through `tidy`, which trims them and makes the missing ones null.
+        """
+        if self.usual != "." or self.strip or len(cells) < _CELLS_WORTH_A_KERNEL:
+            return None
+        are_plain = pc.match_substring_regex(cells[:_TRIAL_CELLS], r"^-?\d*\.\d+$")
+        return _in_one_pass(cells, tidy) if pc.mean(are_plain).as_py() >= 0.5 else None
 
     def read_one(self, cell: str) -> float | str:
         """A cell's number if it clearly has one, and otherwise the cell."""
@@ -152,14 +163,19 @@ def _plain(cells: pa.Array, points: bool) -> pa.Array | None:
         return None
     if len(cells) < _CELLS_WORTH_A_KERNEL:
         return _doubles(cells)
+    values = _in_one_pass(pa.chunked_array([cells]), lambda others: others)
+    return None if values is None else pa.array(values)
+
+
+def _in_one_pass(cells: pa.ChunkedArray, tidy: Callable[[pa.Array], pa.Array]) -> Floats | None:
     from .decimals import plain_decimals
 
     values = plain_decimals(cells)
-    if len(left := np.flatnonzero(np.isnan(values))):
-        if (others := _doubles(cells.take(left))) is None:
+    if (is_left := np.isnan(values)).any():
+        if (others := _doubles(tidy(cells.filter(is_left).combine_chunks()))) is None:
             return None
-        values[left] = others
-    return pa.array(values)
+        values[is_left] = others
+    return values
 
 
 def _doubles(cells: pa.Array) -> pa.Array | None:

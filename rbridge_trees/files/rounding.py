@@ -9,7 +9,6 @@ from __future__ import annotations
 import functools
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -43,7 +42,9 @@ def rounded_as_in_r(cells: pa.Array, nearest: pa.Array) -> pa.Array:
     digits = pc.ascii_ltrim(pc.replace_substring(text.take(rows), ".", ""), "+-0")
     powers, extra = powers[rows].astype(int), (pc.binary_length(digits).to_numpy() - _EXACT_DIGITS).clip(0)
 
-    for alike in pd.Series(rows).groupby([powers, extra]).indices.values():  # These take the same steps.
+    order = np.lexsort((powers, extra))
+    starts = np.flatnonzero(np.diff(powers[order]) | np.diff(extra[order])) + 1
+    for alike in filter(len, np.split(order, starts)):  # These take the same steps.
         scaled = _scaled(digits.take(alike), int(extra[alike[0]]), int(powers[alike[0]]))
         values[rows[alike]] = np.copysign(scaled, values[rows[alike]])
     return pa.array(values)

@@ -138,7 +138,7 @@ def _the_rest() -> None:
         rt.sample(_FEW_ROWS, 5, replacing, seed=0)
         rt.sample(_FEW_ROWS, 5, replacing, table["weight"], seed=0)
     # Only very long columns, or a p too small for a double, reach these.
-    plain_decimals(pa.array(["1.5"]))
+    plain_decimals(pa.chunked_array([["1.5"]]))
     number_texts(pa.array(["a"]))
     log_far_tail(2000.0, 1.0, 0.0)
     sums_by_group(np.zeros(1, np.intp), np.ones((1, 1)), 1)

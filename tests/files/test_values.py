@@ -5,6 +5,7 @@ import platform
 import re
 import subprocess
 import sys
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -169,6 +170,33 @@ def test_a_long_column_has_the_doubles_of_its_short_parts(saved):
     parts = [cells, *(cells[start : start + 3000] for start in range(0, len(cells), 3000))]
     whole, *short = (read_table(saved("x\n" + "\n".join(part)))["x"].to_numpy() for part in parts)
     assert whole.tobytes() == np.concatenate(short).tobytes()
+
+
+def test_decimals_next_to_a_half_have_the_same_doubles_in_a_long_column(saved):
+    rng = np.random.default_rng(4)
+    halves = [Decimal(value) + Decimal(np.spacing(value)) / 2 for value in rng.uniform(1, 10, 6000)]
+    cells = [f"{half:.18f}" for half in halves]
+    parts = (cells, cells[:3000], cells[3000:])
+    whole, *short = (read_table(saved("x\n" + "\n".join(part)))["x"].to_numpy() for part in parts)
+    assert whole.tobytes() == np.concatenate(short).tobytes()
+    assert 100 < np.count_nonzero(whole != np.array(cells, float)) < 3000
+
+
+@pytest.mark.parametrize(
+    ("cell", "options", "value"),
+    [
+        (" 2.25 ", {}, 2.25),
+        (" NA", {}, np.nan),
+        ("0x1F", {}, 31),
+        ('"1,234.5"', {}, 1234.5),
+        ("7.5", {"na": "7.5"}, np.nan),
+        ("2.25 kg", {"strip": "kg"}, 2.25),
+    ],
+)
+def test_a_cell_that_is_not_plain_far_down_a_long_column(saved, cell, options, value):
+    cells = [f"{row}.125,a" for row in range(6000)]
+    column = read_table(saved("\n".join(["x,y", *cells, f"{cell},a"])), **options)["x"]
+    np.testing.assert_array_equal(column, [*np.arange(6000) + 0.125, value])
 
 
 @pytest.mark.parametrize("distinct", [7, 6000])
