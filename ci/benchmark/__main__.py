@@ -6,7 +6,7 @@ import platform
 
 from r_reference import r_versions
 
-from . import audit, command, peers, resources, tuning
+from . import audit, command, peers, resources, scanning, tuning
 from .options import options_beside_scikit_learn
 
 parser = argparse.ArgumentParser(prog="python -m ci.benchmark", description=__doc__)
@@ -22,6 +22,8 @@ parts = {
     "arrow": lambda: command.command_beside_arrow(options.seed),
     "audit": lambda: audit.audit_beside_r(options.seed),
     "tuning": lambda: tuning.train_beside_caret(options.seed),
+    "mllib": scanning.beside_mllib,
+    "scan": scanning.growth_with_the_rows,
     "scaling": resources.scaling,
     "start-up": resources.start_up,
 }

@@ -15,6 +15,7 @@ import pyarrow.parquet as pq
 
 import rbridge_trees as rt
 from rbridge_trees.scanning.parts import Kept
+from tests.support.clusters import spark_session
 
 from .tables import real
 from .timing import heading, ratio_row, row, shown
@@ -90,21 +91,19 @@ def _scanned(files, arguments):
 def _on_spark(files, arguments):
     """MLlib's time and ours, in one session. Both include reading the files, after a first fit on two."""
     from pyspark.ml import Pipeline, classification, feature, regression
-    from pyspark.sql import SparkSession
 
-    settings = {"driver.host": "127.0.0.1", "driver.bindAddress": "127.0.0.1", "driver.memory": "8g"}
-    builder = SparkSession.builder.master("local[*]")
-    for name, value in (settings | {"ui.enabled": "false", "ui.showConsoleProgress": "false"}).items():
-        builder = builder.config(f"spark.{name}", value)
+    settings = {"spark.master": "local[*]", "spark.driver.memory": "8g", "spark.driver.extraJavaOptions": ""}
     response = arguments["formula"].split()[0]
     text = [*_TEXT, *[response] * (response == "late")]
     tree = classification.DecisionTreeClassifier if response == "late" else regression.DecisionTreeRegressor
     stages = [
         feature.StringIndexer(inputCols=text, outputCols=[f"{name}_code" for name in text]),
-        feature.VectorAssembler(inputCols=[*_NUMBERS, *(f"{name}_code" for name in _TEXT)], outputCol="features"),
+        feature.VectorAssembler(
+            inputCols=[*_NUMBERS, *(f"{name}_code" for name in _TEXT)], outputCol="features"
+        ),
         tree(labelCol=response + "_code" * (response in text), maxDepth=_DEPTH, maxBins=256),
     ]
-    with builder.getOrCreate() as spark:
+    with spark_session(Path(files[0]).parent / "spark", settings) as spark:
         fits = Pipeline(stages=stages).fit, lambda frame: rt.rpart(data=frame, **arguments)
         for fit in fits:
             fit(spark.read.parquet(*files[:2]))

@@ -32,7 +32,7 @@ def dask_cluster(folder, n_workers=2):
 
 
 @contextlib.contextmanager
-def spark_session(folder):
+def spark_session(folder, other_settings=None):
     pyspark = pytest.importorskip("pyspark")
     if not shutil.which("java") or subprocess.run(["java", "-version"], capture_output=True).returncode:
         pytest.skip("Spark needs Java, which is not installed")
@@ -48,7 +48,7 @@ def spark_session(folder):
         "spark.local.dir": str(folder),
         "spark.sql.warehouse.dir": str(folder / "warehouse"),
         "spark.sql.shuffle.partitions": "3",
-    }
+    } | (other_settings or {})
     with pytest.MonkeyPatch.context() as patch, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "PySpark does not yet")
         patch.setenv("SPARK_LOCAL_IP", LOOPBACK)

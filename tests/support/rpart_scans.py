@@ -15,7 +15,7 @@ from tests.support.random_cases import MOST_ROWS, random_case
 
 EQUAL, EQUAL_DESPITE_CALLS = "equal", "equal, with close calls listed"
 LISTED, REFUSED, UNLISTED = "differs at a listed close call", "refused by both", "DIFFERS"
-BY_NAME, NEAR_ZERO = "refused by name on parts", "equal but for a mean of 0, where R has its rounding"
+BY_NAME, CANCELLED = "refused by name on parts", "equal but for a small difference of large sums"
 
 
 def on_parts(seed=0, **others):
@@ -80,9 +80,9 @@ def check_case(case, source_of=None):
         if not (fit.close_calls or np.allclose(*corrected, rtol=1e-9, equal_nan=True)):
             return UNLISTED, "The corrected cp tables differ."
         return EQUAL_DESPITE_CALLS if fit.close_calls else EQUAL, ""
-    differences = [d for d in comparison.differences if not _is_rounded_mean(d, fit)]
+    differences = [d for d in comparison.differences if not _is_lost_in_rounding(d, fit)]
     if not differences:
-        return NEAR_ZERO, ""
+        return CANCELLED, ""
     is_listed = _is_listed(differences[0], fit.close_calls)
     return LISTED if is_listed else UNLISTED, f"{differences[0]}\n{fit.close_calls[:20]}"
 
@@ -94,11 +94,19 @@ def _fit_or_error(formula, data, arguments):
         return error
 
 
-def _is_rounded_mean(difference, fit):
-    if fit.method != "anova" or difference.field not in ("yval", "predicted vector", "predicted matrix"):
+def _is_lost_in_rounding(difference, fit):
+    """Whether a figure is a small difference of large sums, and the two agree to those sums' last digits."""
+    if difference.node is None or not isinstance(difference.a, float):
         return False
-    root = fit.frame.iloc[0]
-    return abs(difference.a - difference.b) < 1e-14 * np.sqrt(root["dev"] / root["wt"])
+    node, root = fit.frame.loc[difference.node], fit.frame.iloc[0]
+    if fit.method == "anova":
+        figures, size = ("yval", "predicted vector", "predicted matrix"), np.sqrt(root["dev"] / root["wt"])
+    else:
+        figures, size = (
+            ("dev", "improve"),
+            node["wt"] if fit.method == "class" else fit.yval2["events"][node.name],
+        )
+    return difference.field in figures and abs(difference.a - difference.b) < 1e-14 * size
 
 
 def _is_listed(difference, calls):

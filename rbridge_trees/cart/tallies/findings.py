@@ -164,6 +164,8 @@ def mark_ranges(
             and low[code] < high[code]
             and not gain_ceiling(method, blocks, code, rate, lightest, flag(False)) < cutoff
         )
+        if is_open[code] and op.is_logarithmic(method):  # The quick bound stays loose however narrow a range.
+            is_open[code] = not gain_ceiling(method, blocks, code, rate, lightest, flag(True)) < cutoff
         found |= is_open[code]
     return found
 
