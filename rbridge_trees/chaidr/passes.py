@@ -13,9 +13,12 @@ from numpy.typing import NDArray
 from ..runtime.threads import map_on_threads
 from .choice import Chosen, Unfinished
 from .counting import Indices, Rows, Slots, count_classes, count_numbers, descend, describe
+from .joint import JointCodes
 from .search import WORTH_THREADS, Counted, Layout
 
 _MOST_TOGETHER = 16  # Predictors that are counted in one pass over the rows.
+_FEWEST_JOINT = 20_000  # Rows that are worth joint codes...
+_WORTH_JOINT = 400  # ...if there are so many for each node and class, to repay summing the margins.
 _CACHE_LINE = 64  # Bytes.
 
 # From some nodes' totals and their NODEs, each one's split or the reason why it has none.
@@ -57,6 +60,7 @@ class RowsInMemory:
         self.rows = Rows._make(np.require(column, requirements=["C", "W"]) for column in rows)
         self.codes, self.where = codes, np.zeros(len(rows.y), np.uint32)
         self._layout, self._threads = layout, threads
+        self._joint: dict[tuple[int, int], JointCodes] = {}  # By a pass's first predictor, and their number.
 
     def describe(self, slots: Slots, dist: NDArray[np.float64]) -> Any:
         return describe(self.rows, self.where, slots, dist)
@@ -70,7 +74,13 @@ class RowsInMemory:
     def count(self, slots: Slots, nodes: Any) -> Counted:
         ncats, classes, width = self._layout
         kernel = count_classes if classes else count_numbers
-        threads = self._threads if int(nodes["n"].sum()) * len(ncats) > WORTH_THREADS else 0
+        n_rows = int(nodes["n"].sum())
+        is_joint = (
+            classes
+            and not len(self.rows.mass)
+            and n_rows > max(_FEWEST_JOINT, _WORTH_JOINT * classes * len(nodes))
+        )
+        threads = self._threads if n_rows * len(ncats) > WORTH_THREADS * (3 if is_joint else 1) else 0
         passes = max(threads, math.ceil(len(ncats) / _MOST_TOGETHER))
         together = math.ceil(len(ncats) / passes)
 
@@ -78,7 +88,12 @@ class RowsInMemory:
             *firsts, total = accumulate(ncats[start : start + together], initial=0)
             tables = _aligned_zeros(len(nodes), total, width)
             codes, places = self.codes[start : start + together], np.array(firsts, np.uint32)
-            kernel(self.rows, self.where, slots, nodes, codes, places, classes, tables)
+            if is_joint:
+                if (start, together) not in self._joint:
+                    self._joint[start, together] = JointCodes(codes, ncats[start : start + together])
+                self._joint[start, together].count(self.rows.y, self.where, slots, places, tables)
+            else:
+                kernel(self.rows, self.where, slots, nodes, codes, places, classes, tables)
             return [(tables, first) for first in firsts]
 
         return list(chain(*map_on_threads(count, range(0, len(ncats), together), threads, label="Counting")))

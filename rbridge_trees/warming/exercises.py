@@ -144,7 +144,9 @@ def _the_rest() -> None:
     sums_by_group(np.zeros(1, np.intp), np.ones((1, 1)), 1)
     fit = rt.chaid("two ~ distinct + wide", table, costs=[[0, 1], [2, 0]], n_bins=300)
     rt.explain(fit, table)
-    rt.chaid("two ~ gappy", _table(_MANY_ROWS))
+    many = _table(2 * _MANY_ROWS)
+    for predictor in ("gappy", "wide"):
+        rt.chaid(f"two ~ {predictor}", many)
 
 
 # The slowest come first, so that the processes finish together.

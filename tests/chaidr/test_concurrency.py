@@ -7,6 +7,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from rbridge_trees import chaid
@@ -100,3 +101,22 @@ def test_ctrl_c_ends_the_threads_of_an_endless_fit(table):
     for thread in set(threading.enumerate()) - before:
         thread.join(30)
         assert not thread.is_alive()
+
+
+@pytest.mark.parametrize("sizes", [(1, 2, 2, 4, 16), (256, 1, 3), (300, 5, 51, 2), (3,) * 20])
+@pytest.mark.parametrize("n_jobs", [1, 3])
+def test_counting_by_joint_codes_changes_nothing(monkeypatch, sizes, n_jobs):
+    rng = np.random.default_rng(len(sizes))
+    codes = {f"x{at}": rng.integers(0, size, 3000) for at, size in enumerate(sizes)}
+    data = pd.DataFrame(
+        {
+            name: pd.Categorical(of, range(size), True)
+            for (name, of), size in zip(codes.items(), sizes, strict=True)
+        }
+    )
+    data["y"] = pd.Categorical(sum(of >= of.mean() for of in codes.values()) + rng.integers(0, 2, 3000))
+    plain = chaid("y ~ .", data, max_compete=20, min_segment=50).nodes
+    for name in ("_FEWEST_JOINT", "_WORTH_JOINT", "WORTH_THREADS"):
+        monkeypatch.setattr(passes, name, 0)
+    assert len(plain) > 3
+    assert chaid("y ~ .", data, max_compete=20, min_segment=50, n_jobs=n_jobs).nodes == plain

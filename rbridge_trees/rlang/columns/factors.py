@@ -16,6 +16,8 @@ from ..text.formats import as_character
 from .vectors import LARGEST_INTEGER, Kind, Vector, recode
 
 _EPOCH = dt.datetime(1970, 1, 1)
+_ROWS_WORTH_BYTES = 10_000
+_NO_NUMBER = 32  # The byte for missing. Each smaller one costs a search of the column.
 
 
 def spell(label: Any) -> str:
@@ -71,11 +73,27 @@ def as_factor(vector: Vector) -> Vector:
     if vector.has_levels:
         kind: Kind = "factor" if vector.kind == "character" else vector.kind
         return Vector(kind, vector.values, vector.levels, vector.labels)
-    codes, distinct = pd.factorize(vector.values, sort=True)
+    codes, distinct = _small_whole_codes(vector.values) or pd.factorize(vector.values, sort=True)
     # R holds whole numbers past 32 bits as doubles, and spells them so.
     as_doubles = vector.kind == "integer" and np.abs(distinct).max(initial=0) > LARGEST_INTEGER
     levels = [as_character(value) for value in distinct.tolist()] if as_doubles else None
     return factor_vector("factor", codes, _labels(vector.kind, distinct.tolist()), levels)
+
+
+def _small_whole_codes(values: NDArray[np.float64]) -> tuple[NDArray[np.int8], NDArray[np.float64]] | None:
+    """`pd.factorize` without hashing, for a long column of flags or small whole numbers."""
+    if (
+        len(values) < _ROWS_WORTH_BYTES
+        or not 0 <= np.fmin.reduce(values) <= np.fmax.reduce(values) < _NO_NUMBER
+    ):
+        return None
+    filled = np.fmin(values, _NO_NUMBER)
+    if not np.array_equal(small := filled.astype(np.int8), filled):
+        return None
+    text = small.tobytes()
+    distinct = bytes([number for number in range(_NO_NUMBER) if number in text])
+    table = bytes.maketrans(distinct + bytes([_NO_NUMBER]), bytes([*range(len(distinct)), 255]))
+    return np.frombuffer(text.translate(table), np.int8), np.array(list(distinct), np.float64)
 
 
 def as_text(vector: Vector) -> Vector:
