@@ -4,6 +4,7 @@ import json
 import pickle
 import sqlite3
 from dataclasses import astuple, replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -276,3 +277,17 @@ def test_what_a_fit_lacks_is_refused(table):
             call(fit)
     with pytest.raises(ValueError, match="no node 99"):
         rt.snip_chaid(fit, [1, 99])
+
+
+@pytest.mark.parametrize("name", ["steered", "snipped"])
+def test_files_of_format_2_still_open(name):
+    """They are never regenerated."""
+    penguins = pd.read_csv("docs/examples/penguins.csv")
+    steering = {"first_variable": "island", "bins": {"bill_len": [40, 45], "body_mass": 4}, "max_compete": 1}
+    fit = rt.chaid(
+        "species ~ island + bill_len + body_mass", penguins, xval=5, seed=1, min_child=30, **steering
+    )
+    fit = rt.snip_chaid(fit, 2) if name == "snipped" else fit
+    saved = rt.load(Path(__file__).parent / "format_2" / f"{name}.json")
+    assert saved.summary() == fit.summary()
+    assert saved.predict(penguins).equals(fit.predict(penguins))
