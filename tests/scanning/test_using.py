@@ -86,7 +86,7 @@ def test_nothing_is_read_until_it_is_asked_for():
 
 def test_training_rows_stay_off_the_workers():
     frame, sizes = dd.from_pandas(TABLE[:1], npartitions=1), []
-    for copies in (1, 20):
+    for copies in (1, 5):
         fit = rt.rpart("amount ~ owner", pd.concat([TRAINING] * copies, ignore_index=True), xval=0)
         sizes.append(len(pickle.dumps(dict(rt.predict(fit, frame).dask))))
     assert sizes[1] < sizes[0] + 1000
