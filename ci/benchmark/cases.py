@@ -43,6 +43,11 @@ _VOTERS = (
 )
 _OPINIONS = "year + age + race + sex + educ + partyid + relactiv + hispanic"
 _STOPS = "MDC + personSearch + vehicleSearch + race + gender + lat + long + policePrecinct + neighborhood"
+_BRIBES = "f117 ~ s002 + country + s020"
+_CARS = "value ~ country + category + year"
+_JOBS = "log(Employed) ~ as.numeric(date) + Title"
+_PETS = "is_cat ~ as.numeric(issued) + name_length + zip_code"
+_TESTS = "value ~ id + days + test"
 
 # The engines were tuned on the first group, and never timed on the second until they were finished.
 RPART = {
@@ -57,8 +62,6 @@ RPART = {
         _case("CPSSW8, weights", "earnings ~ gender + age + region + education", "CPSSW8", weights="weight"),
         _case("gss_wages, anova", f"log(realrinc) ~ {_WAGES}", "gss_wages"),
         _case("InstEval, poisson", _COURSES, "InstEval", method="poisson"),
-    ),
-    "untuned real tables": _at_two_cps(
         _case("military, class", "grade ~ branch + gender + race + hisp + rank", "military"),
         _case("mortgages, weights", _OWNERS, "mortgages", method="class", weights="weight"),
         _case("Birthdays, poisson", _BIRTHS, "Birthdays", method="poisson"),
@@ -72,6 +75,14 @@ RPART = {
         _case("gss_abortion, class", f"abany ~ {_OPINIONS}", "gss_abortion", method="class"),
         _case("MplsStops, class", f"problem ~ {_STOPS}", "MplsStops"),
         _case("movielens, anova", "rating ~ year + genre + userId + timestamp", "movielens"),
+    ),
+    "untuned real tables": _at_two_cps(
+        _case("wvs_immig, class", "factor(e143) ~ s002 + s003 + s020", "wvs_immig"),
+        _case("wvs_justifbribe, anova", _BRIBES, "wvs_justifbribe"),
+        _case("eq_passengercars, poisson", _CARS, "eq_passengercars", method="poisson"),
+        _case("us_employment, anova", _JOBS, "us_employment"),
+        _case("seattlepets, class, text", _PETS, "seattlepets", as_text=True),
+        _case("nafld2, anova", _TESTS, "nafld2"),
     ),
     "synthetic tables": [
         _case("anova", "y ~ .", {"rows": 200_000}),
@@ -107,8 +118,6 @@ CHAID = {
         _case("diamonds", "cut ~ .", "diamonds"),
         _case("Fertility", f"morekids ~ {_MOTHERS} + work", "Fertility"),
         _case("gss_wages", f"realrinc ~ {_WAGES}", "gss_wages"),
-    ],
-    "untuned real tables": [
         _case(
             "mortgages, weights",
             _OWNERS.replace("home_ownership", "factor(home_ownership)"),
@@ -120,6 +129,14 @@ CHAID = {
         _case("TV16", f"factor(votetrump) ~ {_VOTERS}", "TV16"),
         _case("gss_abortion", f"factor(abany) ~ {_OPINIONS}", "gss_abortion"),
         _case("MplsStops", f"problem ~ {_STOPS}", "MplsStops"),
+    ],
+    "untuned real tables": [
+        _case("wvs_immig", "factor(e143) ~ s002 + country + s020", "wvs_immig"),
+        _case("wvs_justifbribe", _BRIBES, "wvs_justifbribe"),
+        _case("eq_passengercars", _CARS, "eq_passengercars"),
+        _case("us_employment", _JOBS, "us_employment"),
+        _case("seattlepets", _PETS, "seattlepets"),
+        _case("nafld2", _TESTS, "nafld2"),
     ],
     "synthetic tables": [
         _case("continuous", "y ~ .", {"rows": 200_000}),

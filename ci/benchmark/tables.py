@@ -28,6 +28,12 @@ _SOURCES = {
     "gss_abortion": "stevedata",
     "MplsStops": "carData",
     "movielens": "dslabs",
+    "wvs_immig": "stevedata",
+    "wvs_justifbribe": "stevedata",
+    "eq_passengercars": "stevedata",
+    "us_employment": "fpp3",
+    "seattlepets": "openintro",
+    "nafld2": "survival",
 }
 _ORDERED = {
     "cut": ["Fair", "Good", "Very Good", "Premium", "Ideal"],
@@ -43,6 +49,12 @@ _DERIVED = {
     "CPSSW8": {"weight": lambda d: d.age / d.education},
     "mortgages": {"weight": lambda d: d.qob},
     "movielens": {"genre": lambda d: d.genres.str.partition("|")[0]},
+    "us_employment": {"date": lambda d: pd.to_datetime(d.Month, format="%Y %b")},
+    "seattlepets": {
+        "issued": lambda d: pd.to_datetime(d.license_issue_date),
+        "name_length": lambda d: d.animal_name.str.len(),
+        "is_cat": lambda d: (d.species == "Cat").map({False: "no", True: "yes"}),
+    },
     "movies": {"is_rated": lambda d: d.mpaa.notna() * 1},
 }
 

@@ -37,6 +37,8 @@ class RpartFit(RpartModel, Drawable):
         Largest first.
     method, parms, control
         How the tree was grown.
+    rounding_nodes, close_calls
+        For a fit on data in parts: the nodes where R's rounding could have chosen otherwise, and each choice.
     """
 
     @overload

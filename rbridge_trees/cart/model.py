@@ -210,7 +210,10 @@ class RpartModel:
     def training_rows(self, wanted: str) -> Training:
         """The training rows' record, or an error that says that `wanted` needs it."""
         if self.training is None:
-            raise ValueError(f"{wanted} needs the training rows, which a saved model does not hold.")
+            raise ValueError(
+                f"{wanted} needs the training rows, which a saved model does not hold. "
+                "Nor does a fit on data in parts."
+            )
         return self.training
 
     def require_one_output(self) -> None:

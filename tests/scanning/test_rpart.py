@@ -107,6 +107,15 @@ def test_counts_leave_nothing_to_rounding(tmp_path):
     assert fit.close_calls == () and fit.splits.equals(expected.splits) and len(fit.frame) > 100
 
 
+def test_information_takes_a_cut_that_empties_a_class_and_lists_it(tmp_path):
+    """R's rounding can leave the class a negative weight there, and R then passes over the cut."""
+    for seed in range(5):
+        data = loans(300, seed).assign(y=lambda d: d["amount"] > 3)
+        arguments = {"weights": "years", "parms": {"split": "information"}, "method": "class", "xval": 0}
+        fit, _ = both(data, tmp_path, "y ~ amount", **arguments)
+        assert fit.frame["dev"].tolist()[1:] == [0, 0] and (0, 1, "split") in fit.close_calls
+
+
 def test_nodes_far_from_the_others_keep_their_digits(tmp_path):
     data = loans(3000).assign(y=lambda d: d["amount"] + 1e6 * (d["region"] == "S"))
     fit, expected = both(data, tmp_path, f"y ~ {RIGHT}", cp=0, maxdepth=3, xval=0, minbucket=50)

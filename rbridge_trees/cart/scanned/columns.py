@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..methods.interface import Floats
+from ..records import LEFT
 from .coding import Coding
 from .counting import ranks_of
-from .drafts import RANGE, Slices
+from .drafts import RANGE, Slices, Splits
 from .exact_sums import CellLayout
 from .limits import LIMITS
 
@@ -31,6 +32,13 @@ class Column(NamedTuple):
 
     def take(self, which: NDArray[np.bool_] | NDArray[np.intp]) -> Column:
         return Column(self.cells[which], self.low[which], self.high[which])
+
+    def goes_left(self, split: Splits) -> NDArray[np.bool_]:
+        """For each cell, by one split on this predictor."""
+        (record,), (sides,) = split
+        if record["ncat"] > 1:
+            return sides[: len(self.low)] == LEFT
+        return (self.low < record["index"]) == (record["ncat"] < 0)
 
     def with_slices(self, slices: Slices, cells: Floats, extremes: Floats) -> Column:
         """The sliced ranges make way for those of their slices that hold rows."""

@@ -95,6 +95,12 @@ class CellLayout:
         return Basis(centre, np.ldexp(1.0, exponents))
 
 
+def with_exact_totals(cells: Floats) -> Floats:
+    """Cells without negative sums, each rounded so that running totals of them are exact."""
+    quanta = np.ldexp(1.0, np.frexp(cells.sum(axis=0))[1] - _DIGITS - 1)
+    return np.rint(cells / quanta) * quanta
+
+
 def _largest_terms(summary: Summary, n_channels: int, centre: float) -> Floats:
     y, time = summary.y, summary.time
     width = {"anova": SQUARES + 1, "class": AMOUNTS + n_channels, "poisson": LOG_SIZES + 1}[summary.method]

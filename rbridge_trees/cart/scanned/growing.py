@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ...runtime.compiling import flag, kernel
 from ..methods.cells import cell_risk, cell_weight, write_values
 from ..methods.interface import AMOUNTS, COUNT, Floats
-from ..records import ABSENT, LEFT
+from ..records import ABSENT
 from ..search.bounds import error_share
 from ..search.ranking import NEGLIGIBLE
 from .drafts import ALL, PLACED_LEFT, PLACED_RIGHT, REST_LEFT, REST_RIGHT, UNPLACED, Draft, Request, Task
@@ -103,11 +103,8 @@ class TreeGrower:
         column, all_rows = search.columns[split["variable"]], self._layout.all_rows
         n_unplaced, counts = search.missing[split["variable"], all_rows], column.cells[:, all_rows]
         if split["ncat"] > 1:
-            goes_left = sides[: len(counts)] == LEFT
             n_unplaced += counts[sides[: len(counts)] == ABSENT].sum()
-        else:
-            goes_left = (column.low < split["index"]) == (split["ncat"] < 0)
-        return int(2 * counts[goes_left].sum() > counts.sum()), int(n_unplaced)
+        return int(2 * counts[column.goes_left(node.primary)].sum() > counts.sum()), int(n_unplaced)
 
     def _divide(self, node: Draft, basis: Basis, tally: Floats, smaller: int, n_unplaced: int) -> Task:
         """Returns the children's wide tallies. Only the smaller side is counted."""

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ...runtime.compiling import kernel
 from ..methods import interface as op
-from ..methods.interface import COUNT, Floats, NodeScale
+from ..methods.interface import AMOUNTS, COUNT, Floats, NodeScale
 from ..search.bounds import error_share
 from ..search.ranking import NEGLIGIBLE
 from ..tallies.findings import NodeSums, find_cut, find_levels, mark_ranges
@@ -17,7 +17,7 @@ from ..tallies.layout import FINDING
 from .coding import BY_VALUE
 from .columns import Column, slices_of, with_ties_equal
 from .drafts import ALL, Draft, Request, Splits, Task
-from .exact_sums import Basis
+from .exact_sums import Basis, with_exact_totals
 from .problem import ScannedProblem
 
 _TIE = 1e-12  # Gains that differ by no more than this share are taken to be equal.
@@ -51,6 +51,8 @@ class PrimarySearch:
         self._as_r = NodeSums(
             total, own_scale if problem.has_exact_masses else scale, node.n, basis.centre, False
         )
+        # R takes fractions off a class's weight. If that leaves less than 0, the cut has no information.
+        self._weights_may_go_negative = problem.classes and not problem.has_exact_risks and method.information
         self._findings, self._splits = np.zeros(p, FINDING), problem.empty_splits(p)
         for j in range(p):
             self._search(j, self._own, self._findings, self._splits)
@@ -114,18 +116,28 @@ class PrimarySearch:
                     break
                 to_beat, error = findings["low"][j] / costs[j], findings["error"][j]
                 is_sure = findings["is_sure"][j] and not self._hides(j, findings["low"][j] - error)
+                if self._weights_may_go_negative and self._empties_a_class(listed.take([place])):
+                    is_sure = False
             bars = to_beat * costs if place < len(variables) else np.full(p, least)
             has_rival = any(findings["high"][k] > bars[k] or self._hides(k, bars[k] - error) for k in others)
             if has_rival or not is_sure:
                 found.add("competitor" if place else "split")
         return found
 
+    def _empties_a_class(self, split: Splits) -> bool:
+        column = self.columns[split.records["variable"][0]]
+        weights, goes_left = column.cells[:, AMOUNTS:][:, : len(self._method.loss)], column.goes_left(split)
+        return bool((weights[goes_left].any(axis=0) != weights[~goes_left].any(axis=0)).any())
+
     def _hides(self, j: int, gain: float) -> bool:
         return self._problem.coding.ranged[j] != BY_VALUE and bool(self._ranges_that_reach(j, gain).any())
 
     def _search(self, j: int, sums: NodeSums, findings: NDArray[Any], splits: Splits) -> None:
-        column = self.columns[j]
-        arguments = self._method, sums, column, self.missing[j], self._job, findings[j : j + 1]
+        column, missing = self.columns[j], self.missing[j]
+        if self._weights_may_go_negative:
+            column = column._replace(cells=with_exact_totals(column.cells))
+            sums, missing = sums._replace(total=column.cells.sum(axis=0)), np.zeros_like(missing)
+        arguments = self._method, sums, column, missing, self._job, findings[j : j + 1]
         if self._problem.is_unordered(j):
             room = _LevelRoom(np.empty_like(column.cells), np.empty(len(column.cells), np.int64))
             _search_levels(*arguments, room, splits.sides[j])
