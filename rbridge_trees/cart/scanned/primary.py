@@ -133,11 +133,10 @@ class PrimarySearch:
         return self._problem.coding.ranged[j] != BY_VALUE and bool(self._ranges_that_reach(j, gain).any())
 
     def _search(self, j: int, sums: NodeSums, findings: NDArray[Any], splits: Splits) -> None:
-        column, missing = self.columns[j], self.missing[j]
+        column = self.columns[j]
         if self._weights_may_go_negative:
             column = column._replace(cells=with_exact_totals(column.cells))
-            sums, missing = sums._replace(total=column.cells.sum(axis=0)), np.zeros_like(missing)
-        arguments = self._method, sums, column, missing, self._job, findings[j : j + 1]
+        arguments = self._method, *_own_total(sums, column), self._job, findings[j : j + 1]
         if self._problem.is_unordered(j):
             room = _LevelRoom(np.empty_like(column.cells), np.empty(len(column.cells), np.int64))
             _search_levels(*arguments, room, splits.sides[j])
@@ -153,8 +152,14 @@ class PrimarySearch:
         if after[-1:].sum() < 2 * minbucket:
             return is_open
         blocks = np.empty((len(counts) + 1, column.cells.shape[1]))
-        _mark(self._method, self._own, column, self.missing[j], self._job, float(gain), blocks, is_open)
+        _mark(self._method, *_own_total(self._own, column), self._job, float(gain), blocks, is_open)
         return is_open & (after >= minbucket) & (after - counts <= after[-1] - minbucket)
+
+
+def _own_total(sums: NodeSums, column: Column) -> tuple[NodeSums, Column, Floats]:
+    """As if no row lacked the predictor. Taking those off the node's total could lose the others' digits."""
+    total = column.cells.sum(axis=0)
+    return sums._replace(total=total), column, np.zeros_like(total)
 
 
 @kernel
