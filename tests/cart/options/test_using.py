@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -36,6 +37,17 @@ def test_it_is_saved_in_format_2_with_its_options(fit, tmp_path):
     assert loaded.control == fit.control
     assert rt.compare(fit, loaded, TABLE).matches
     assert all(name in str(loaded.summary()) for name in fit.control.options)
+
+
+@pytest.mark.parametrize("name", ["monotone", "drawn"])
+def test_files_of_format_2_still_open(name):
+    """They are a promise, and are never written again."""
+    path = Path(__file__).parent / "format_2" / f"{name}.json"
+    saved, expected = rt.load(path), json.loads(path.with_suffix(".expected").read_text())
+    penguins = pd.read_csv(Path(__file__).parents[3] / "docs/examples/penguins.csv")
+    assert json.loads(json.dumps(saved.control.options)) == expected["options"]
+    assert str(saved) == expected["text"]
+    assert saved.predict(penguins, "node").tolist() == expected["nodes"]
 
 
 def test_its_sql_and_its_explanations_give_its_predictions(fit):
