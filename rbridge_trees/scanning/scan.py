@@ -88,6 +88,8 @@ def scan(
             "scan reads every row. To read only the first rows, use read_table, or leave out --scan."
         )
     given = [path] if isinstance(path, str | os.PathLike) else list(path)
+    if remote := [each for each in given if "://" in str(each)]:
+        raise ValueError(f"scan reads local and mounted disks. Give {remote[0]} as a Dask or Spark frame.")
     found = [pair for each in given for pair in _files(Path(each).expanduser())]
     if not found:
         raise ValueError("scan needs at least one file.")

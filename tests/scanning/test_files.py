@@ -70,6 +70,8 @@ def test_what_scan_cannot_name(tmp_path):
         scan(tmp_path)
     with pytest.raises(FileNotFoundError, match=r"No file matches .*\*\.csv"):
         scan(tmp_path / "*.csv")
+    with pytest.raises(ValueError, match="local and mounted disks"):
+        scan("s3://loans/2024")
     written(tmp_path, THIRDS)
     with pytest.raises(ValueError, match="temp_dir must be a folder"):
         scan(tmp_path, temp_dir=tmp_path / "absent")

@@ -3,13 +3,21 @@
 import contextlib
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import warnings
+from functools import partial
 
 import pytest
 
+import rbridge_trees
+from tests.support import random_tables as tables
+from tests.support.chaid_scans import large_path
+from tests.support.rpart_scans import on_parts
+
 LOOPBACK = "127.0.0.1"
+FEW_PASSES = {"small_node_rows": 0, "pass_bytes": 10**7, "most_values": 64, "ranges": 32, "most_slices": 256}
 
 
 @contextlib.contextmanager
@@ -53,14 +61,32 @@ def spark_session(folder, other_settings=None):
         warnings.filterwarnings("ignore", "PySpark does not yet")
         patch.setenv("SPARK_LOCAL_IP", LOOPBACK)
         patch.setenv("PYSPARK_PYTHON", sys.executable)
-        patch.setenv("PYTHONPATH", os.pathsep.join([os.getcwd(), *sys.path]))
+        patch.setenv("PYTHONPATH", os.pathsep.join(sys.path))
+        on_ctrl_c = signal.getsignal(signal.SIGINT)  # Spark leaves its own behind.
         session = pyspark.sql.SparkSession.builder.config(map=settings).getOrCreate()
         gateway = pyspark.SparkContext._gateway
         try:
             yield session
         finally:
+            signal.signal(signal.SIGINT, on_ctrl_c)
             session.stop()
             gateway.shutdown()
             gateway.proc.stdin.close()  # The JVM ends with its input.
             gateway.proc.wait(30)
             pyspark.SparkContext._gateway = pyspark.SparkContext._jvm = None
+
+
+def assert_same_trees(engine, as_frame, n_tables, has_categories=True):
+    """Random tables, on the path for large ones. `as_frame(dice, table)` puts a table on the cluster."""
+    for seed in range(n_tables):
+        dice = tables.Dice(18, seed)
+        table, score = tables.predictors(dice, 600)
+        table["y"] = tables.amounts(dice, score) if seed % 2 else tables.classes(dice, score)
+        if not has_categories:
+            table = table.astype(dict.fromkeys(table.select_dtypes("category"), object))
+        options = {"seed": seed, "maxdepth": 3} if engine == "rpart" else {"max_depth": 2}
+        grow = partial(getattr(rbridge_trees, engine), "y ~ .", **options)
+        with large_path(gathers_nodes=False) if engine == "chaid" else on_parts(**FEW_PASSES):
+            fit = grow(as_frame(dice, table))
+        comparison = rbridge_trees.compare(fit, grow(table), table)
+        assert comparison.matches, comparison
