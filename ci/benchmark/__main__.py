@@ -8,6 +8,7 @@ from r_reference import r_versions
 
 from . import audit, command, peers, resources, scanning, tuning
 from .options import options_beside_scikit_learn
+from .sparse import sparse_input
 
 parser = argparse.ArgumentParser(prog="python -m ci.benchmark", description=__doc__)
 parts = {
@@ -16,6 +17,7 @@ parts = {
     "scikit-learn": lambda: peers.scikit_learn(options.seed),
     "options": lambda: options_beside_scikit_learn(options.seed),
     "lightgbm": peers.lightgbm,
+    "sparse": sparse_input,
     "interfaces": peers.interfaces,
     "using": lambda: peers.using_a_fit(options.seed),
     "command": lambda: command.command_beside_rscript(options.seed),
