@@ -168,6 +168,13 @@ def test_checks_against_r_say_that_it_lacks_them(kind):
             check()
 
 
+@pytest.mark.parametrize("kind", ["numbers", "median"])
+def test_growth_on_parts_refuses_them(kind):
+    formula, method = CALLS[kind]
+    with pytest.raises(ValueError, match="in memory"):
+        rt.rpart(formula, rt.scan(HERE.parents[1] / "docs/examples/penguins.csv"), method=method)
+
+
 def test_the_command_fits_scores_and_exports_several_outputs(tmp_path, capsys):
     data, model, scored = (str(tmp_path / name) for name in ("data.csv", "fit.json", "scored.csv"))
     DATA.to_csv(data, index=False)

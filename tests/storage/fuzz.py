@@ -20,7 +20,7 @@ from collections import Counter
 from pathlib import Path
 
 import rbridge_trees as rt
-from tests.storage.samples import FORMAT_1, FROM_R, read_penguins
+from tests.storage.samples import FORMAT_1, FORMAT_2, FROM_R, read_penguins
 
 MORE_MEMORY = 2 << 30
 SECONDS_A_FILE = 120  # Against hangs, with room for a kernel to compile.
@@ -152,7 +152,7 @@ def use(fit, data, folder):
     with contextlib.suppress(ValueError, TypeError):  # A column's name or type may have changed.
         fit.predict(data)
     if isinstance(fit, rt.RpartFit):
-        str(fit.prune(0.05))
+        str(fit if fit.is_one_output else fit.prune(0.05))
         with contextlib.suppress(ValueError):
             fit.predict(), fit.residuals()
 
@@ -196,4 +196,4 @@ def main(count, paths, folder):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        main(int(sys.argv[1]), [*map(Path, sys.argv[2:])] or [*FORMAT_1, *FROM_R.values()], Path(scratch))
+        main(int(sys.argv[1]), [*map(Path, sys.argv[2:])] or [*FORMAT_1, *FORMAT_2, *FROM_R.values()], Path(scratch))

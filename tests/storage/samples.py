@@ -16,6 +16,7 @@ FROM_R = {
     "exp": HERE / "from_r/exp.RData",
 }
 FORMAT_1 = sorted((HERE / "format_1").glob("*.json"))
+FORMAT_2 = sorted((HERE / "format_2").glob("*.json"))
 
 
 def read_penguins():

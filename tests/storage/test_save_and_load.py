@@ -10,7 +10,8 @@ import pytest
 
 import rbridge_trees as rt
 from rbridge_trees.storage.calls import call_arguments, without_rows
-from tests.storage.samples import FORMAT_1, FROM_R, HERE
+from rbridge_trees.storage.document.writer import _LAST_FIELD_OF_FORMAT_1, _fields
+from tests.storage.samples import FORMAT_1, FORMAT_2, FROM_R, HERE
 from tests.support import parity
 from tests.support.random_cases import random_case
 
@@ -46,8 +47,22 @@ def test_files_of_format_1_still_open(path, penguins):
     assert str(fit) == dated
 
 
-@pytest.mark.parametrize("path", FORMAT_1, ids=lambda path: path.stem)
-def test_what_is_written_is_still_format_1(path, tmp_path):
+@pytest.mark.parametrize("path", FORMAT_2, ids=lambda path: path.stem)
+def test_files_of_format_2_still_open(path, penguins):
+    fit, expected = rt.load(path), json.loads(path.with_suffix(".expected").read_text())
+    for type, predictions in expected["predictions"].items():
+        assert fit.predict(penguins[::8], type).to_numpy().tolist() == predictions
+    assert str(fit) == expected["text"]
+
+
+def test_every_field_of_format_2_is_in_one_of_its_files():
+    newer = {field.key for record in _LAST_FIELD_OF_FORMAT_1 for field in _fields(record) if field.version == 2}
+    written = "".join(path.read_text() for path in FORMAT_2)
+    assert len(newer) > 10 and [key for key in newer if f'"{key}":' not in written] == []
+
+
+@pytest.mark.parametrize("path", FORMAT_1 + FORMAT_2, ids=lambda path: path.stem)
+def test_what_is_written_is_still_of_its_format(path, tmp_path):
     rt.save(rt.load(path), tmp_path / "again.json")
     old, new = (json.loads(file.read_text()) for file in (path, tmp_path / "again.json"))
     assert new | {"package_version": ""} == old | {"package_version": ""}

@@ -50,8 +50,8 @@ def choose_response(
         return _several_outputs(frame, method, parms, weights)
     if len(columns) > (1 if method in _FOR_OUTPUTS else 2):
         raise ValueError(
-            f"The response {name} has {len(columns)} columns, too many for method {method!r} here. "
-            "For several outputs, give rpart() a cbind() and the method 'anova', 'class' or 'absolute_error'."
+            f"The response {name} has {len(columns)} columns, too many for method {method!r}. "
+            "Several outputs need rpart(), a table in memory, and method 'anova', 'class' or 'absolute_error'."
         )
     if method == "class":
         if frame.offset is not None:
