@@ -196,4 +196,8 @@ def main(count, paths, folder):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        main(int(sys.argv[1]), [*map(Path, sys.argv[2:])] or [*FORMAT_1, *FORMAT_2, *FROM_R.values()], Path(scratch))
+        main(
+            int(sys.argv[1]),
+            [*map(Path, sys.argv[2:])] or [*FORMAT_1, *FORMAT_2, *FROM_R.values()],
+            Path(scratch),
+        )

@@ -56,7 +56,9 @@ def test_files_of_format_2_still_open(path, penguins):
 
 
 def test_every_field_of_format_2_is_in_one_of_its_files():
-    newer = {field.key for record in _LAST_FIELD_OF_FORMAT_1 for field in _fields(record) if field.version == 2}
+    newer = {
+        field.key for record in _LAST_FIELD_OF_FORMAT_1 for field in _fields(record) if field.version == 2
+    }
     written = "".join(path.read_text() for path in FORMAT_2)
     assert len(newer) > 10 and [key for key in newer if f'"{key}":' not in written] == []
 

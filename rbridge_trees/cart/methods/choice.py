@@ -51,7 +51,7 @@ def choose_response(
     if len(columns) > (1 if method in _FOR_OUTPUTS else 2):
         raise ValueError(
             f"The response {name} has {len(columns)} columns, too many for method {method!r}. "
-            "Several outputs need rpart(), a table in memory, and method 'anova', 'class' or 'absolute_error'."
+            "Several outputs need rpart(), rows in memory, and method 'anova', 'class' or 'absolute_error'."
         )
     if method == "class":
         if frame.offset is not None:
