@@ -102,7 +102,7 @@ class Cells:
         base = present if job["surrogatestyle"] else sums.sum(axis=0, keepdims=True)
         lead, total = moved[:, _LEFT] - moved[:, _RIGHT], base[:, _LEFT] + base[:, _RIGHT]
         agreement = np.maximum(present[:, _RIGHT] + lead, present[:, _LEFT] - lead)
-        error = 0.0 if response.has_whole_sums() else error_share.py_func(additions) * np.sum(weights)  # type: ignore[attr-defined]
+        error = 0.0 if response.has_whole_sums() else error_share(additions) * np.sum(weights)
         majority = np.maximum(base[:, _LEFT], base[:, _RIGHT])
         lower = np.where(agreement - error > majority, agreement - error, 0) / total
         useful = agreement + error > majority
