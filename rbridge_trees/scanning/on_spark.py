@@ -8,10 +8,13 @@ from __future__ import annotations
 
 import contextlib
 import math
+import os
 import pickle
+import stat
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from operator import itemgetter
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
@@ -163,8 +166,16 @@ def _work_on_part(work: PartWork, names: list[str], part: Part, batches: Batches
 def _code_part(
     code: PartCoding, by_part: Mapping[int, Any], names: list[str], part: Part, batches: Batches
 ) -> Iterator[bytes]:
+    _close_spill_folders()
     for arrays in code(part, _pieces(names, batches), by_part.get(part.number)):
         yield b"".join(packed(arrays))
+
+
+def _close_spill_folders() -> None:
+    """Cached blocks may spill to this executor's own folders, which Spark can leave open to every user."""
+    for folder in map(Path, filter(None, os.environ.get("SPARK_LOCAL_DIRS", "").split(","))):
+        if folder.name.startswith("blockmgr-") and folder.stat().st_mode & stat.S_IRWXO:
+            folder.chmod(stat.S_IRWXU)
 
 
 def _work_on_kept(work: KeptWork, part: Part, batches: Batches) -> Iterator[bytes]:

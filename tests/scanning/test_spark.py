@@ -61,6 +61,14 @@ def test_many_partitions_are_added_in_order_and_some_may_be_empty(spark):
     assert (rows["0"].tolist(), rows["by_row"].tolist()) == ([*range(5), *range(13, 40)], list(range(32)))
 
 
+@pytest.mark.posix
+def test_the_folder_that_cached_rows_spill_to_is_private(spark):
+    (folder,) = Path(spark.conf.get("spark.local.dir")).glob("blockmgr-*")
+    folder.chmod(0o755)
+    with surveyed("y ~ x", numbered(spark)).keep(arrays_of):
+        assert folder.stat().st_mode & 0o777 == 0o700
+
+
 def test_a_partition_that_changes_is_named(spark, tmp_path):
     def until_the_file_exists(batches):
         return (batch for batch in batches if batch["y"][0].as_py() < 20 or not (tmp_path / "late").exists())
