@@ -1,5 +1,6 @@
 """Fits on data in parts, beside Spark MLlib's tree. Each runs in a new process. Linux only."""
 
+import contextlib
 import json
 import re
 import subprocess
@@ -7,15 +8,14 @@ import sys
 import tempfile
 import time
 from pathlib import Path
-from unittest import mock
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 import rbridge_trees as rt
-from rbridge_trees.scanning.parts import Kept
 from tests.support.clusters import spark_session
+from tests.support.traffic import measuring_traffic
 
 from .tables import real
 from .timing import heading, ratio_row, row, shown
@@ -76,13 +76,7 @@ def _timed(call):
 
 def _scanned(files, arguments):
     rt.rpart(data=rt.scan(files[:2]), **arguments)  # This loads or compiles the kernels.
-    traffic, total = [], Kept.total
-
-    def measured(kept, *given):
-        kept.measures_traffic, kept.traffic = "seed" in arguments, traffic
-        return total(kept, *given)
-
-    with mock.patch.object(Kept, "total", measured):
+    with measuring_traffic() if "seed" in arguments else contextlib.nullcontext([]) as traffic:
         seconds = _timed(lambda: rt.rpart(data=rt.scan(files), **arguments))
     peak = 1024 * int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1])
     return {"seconds": seconds, "peak": peak, "passes": len(traffic), "reply": max(traffic, default=0)}

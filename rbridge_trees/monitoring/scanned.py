@@ -96,7 +96,7 @@ class RowsInParts:
     def __init__(self, tree: Tree, source: Source, by: Any, every: str | None, freq: Any) -> None:
         self.tree, self.inputs, self._source = tree, Inputs(tree, None), source
         self._columns = columns_for(tree, source, False, by=by, freq=freq)
-        self.unmeasured = why_no_outcome_columns(tree, Table(source.names, pd.RangeIndex(0), int))
+        self.unmeasured = why_no_outcome_columns(tree, source.header)
         reading, may_measure = _Reading(without_rows(tree), by, every, freq), self.unmeasured is None
         columns = columns_for(tree, source, may_measure, by=by, freq=freq)
         found = source.total(columns, partial(reading.found, may_measure), partial(_add_found, by), "Periods")

@@ -25,7 +25,7 @@ from ..rlang.formulas.syntax import Name
 from ..rlang.formulas.terms import Terms, Variable
 from .examples import Examples, examples_of, levels_among, refuse_many_levels
 from .merging import conformed, joined
-from .parts import Add, Columns, Part, Result, Source, added, changed, naming
+from .parts import Add, Columns, Part, Source, added, changed, naming, over_pieces
 from .parts import Arrays as Arrays
 from .parts import Kept as Kept
 from .rowwise import refuse_terms_across_rows
@@ -220,9 +220,8 @@ def _survey_part(
     merge: Add[_Findings],
     part: Part,
     tables: Iterator[Table],
-) -> Result:
-    with naming(part.name):
-        return added(merge, (Result(_survey_piece(reading, summarise, part, table)) for table in tables))
+) -> _Findings | None:
+    return over_pieces(partial(_survey_piece, reading, summarise, part), merge, part, tables)
 
 
 def _survey_piece(
@@ -262,7 +261,7 @@ def _merge(add: Add[Any], first: _Findings, second: _Findings) -> _Findings:
     if first.types is None or first.types != second.types:
         first.types = first.summary = None
     else:
-        first.summary = added(add, map(Result, (first.summary, second.summary))).value
+        first.summary = added(add, (first.summary, second.summary))
     return first
 
 
@@ -281,11 +280,11 @@ def _as_surveyed(
 
 def _gather_part(
     reading: _Reading, pieces: Mapping[int, list[_Piece]], part: Part, tables: Iterator[Table]
-) -> Result:
+) -> list[tuple[str, Vectors]]:
     with naming(part.name):
-        return Result(
-            [(part.name, each) for each in _as_surveyed(reading, part, tables, pieces.get(part.number, ()))]
-        )
+        return [
+            (part.name, each) for each in _as_surveyed(reading, part, tables, pieces.get(part.number, ()))
+        ]
 
 
 def _code_part(

@@ -25,7 +25,6 @@ from .parts import (
     Part,
     PartCoding,
     PartWork,
-    Result,
     Source,
     added,
     piece_rows,
@@ -47,7 +46,7 @@ class DaskSource(Source):
         self, columns: Columns, work: PartWork, add: Add[Any], label: str, n_jobs: int | None
     ) -> Any:
         results = self._bag(columns, lambda part: partial(_work_on_part, work, part))
-        return _total(results, add, label, self._scheduler).value
+        return _total(results, add, label, self._scheduler)
 
     @contextlib.contextmanager
     def keeping(
@@ -57,7 +56,7 @@ class DaskSource(Source):
         with _running("Reading"):
             kept = _KeptByDask(parts.persist(scheduler=self._scheduler), self._scheduler)
         try:
-            _total(kept.parts.map(_nothing), max, "Reading", self._scheduler)
+            _total(kept.parts.map(lambda _: None), max, "Reading", self._scheduler)
             yield kept
         finally:
             if distributed := sys.modules.get("distributed"):
@@ -80,10 +79,9 @@ class DaskSource(Source):
 
 class _KeptByDask(Kept):
     def __init__(self, parts: Any, scheduler: Any) -> None:
-        super().__init__()
         self.parts, self._scheduler = parts, scheduler
 
-    def over_parts(self, work: KeptWork, add: Add[Any], label: str) -> Result:
+    def over_parts(self, work: KeptWork, add: Add[Any], label: str) -> Any:
         # As a task of its own, `work` is sent once, whatever the number of parts.
         shared = dask.delayed(partial(_work_on_kept, work), pure=False, traverse=False)
         return _total(self.parts.map_partitions(_apply, shared), add, label, self._scheduler)
@@ -97,15 +95,15 @@ def _running(label: str) -> Iterator[None]:
         yield
 
 
-def _total(results: Any, add: Add[Any], label: str, scheduler: Any) -> Result:
+def _total(results: Any, add: Add[Any], label: str, scheduler: Any) -> Any:
     adding = partial(_added_to_a_copy, add)
     with _running(label):
         return results.reduction(partial(added, add), adding, split_every=FAN_IN).compute(scheduler=scheduler)
 
 
-def _added_to_a_copy(add: Add[Any], results: Iterable[Result]) -> Result:
+def _added_to_a_copy(add: Add[Any], results: Iterable[Any]) -> Any:
     """A task that is tried again must find its inputs as they were."""
-    return added(add, (copy.deepcopy(result) for result in results))
+    return added(add, map(copy.deepcopy, results))
 
 
 def _pieces(partition: pd.DataFrame) -> Iterator[Table]:
@@ -113,7 +111,7 @@ def _pieces(partition: pd.DataFrame) -> Iterator[Table]:
     return (as_table(partition.iloc[start : start + n_rows]) for start in range(0, len(partition), n_rows))
 
 
-def _work_on_part(work: PartWork, part: Part, partition: pd.DataFrame) -> list[Result]:
+def _work_on_part(work: PartWork, part: Part, partition: pd.DataFrame) -> list[Any]:
     return [work(part, _pieces(partition))]
 
 
@@ -123,16 +121,12 @@ def _code_part(
     return [(part, list(code(part, _pieces(partition), given)))]
 
 
-def _work_on_kept(work: KeptWork, part: Part, pieces: list[Arrays]) -> Result:
+def _work_on_kept(work: KeptWork, part: Part, pieces: list[Arrays]) -> Any:
     return work(part, map(read_only, pieces))
 
 
-def _apply(items: Iterable[tuple[Any, ...]], function: Callable[..., Result]) -> list[Result]:
+def _apply(items: Iterable[tuple[Any, ...]], function: Callable[..., Any]) -> list[Any]:
     return [function(*item) for item in items]
-
-
-def _nothing(_: Any) -> Result:
-    return Result()
 
 
 def _map_part(work: Callable[[Table], Any], meta: Any, partition: pd.DataFrame) -> Any:

@@ -33,7 +33,6 @@ from .parts import (
     Part,
     PartCoding,
     PartWork,
-    Result,
     Source,
     added,
     changed,
@@ -52,9 +51,8 @@ class Options(NamedTuple):
     dialect: Dialect
     declared: Columns
     temp_dir: Path | None
-    spellings: tuple[
-        str, ...
-    ] = ()  # Names that columns take if they fit them, as `unit sales` fits unit.sales.
+    # Names that columns take if they fit them, as `unit sales` fits unit.sales.
+    spellings: tuple[str, ...] = ()
 
 
 class FileSource(Source):
@@ -87,7 +85,7 @@ class FileSource(Source):
     def over_parts(
         self, columns: Columns, work: PartWork, add: Add[Any], label: str, n_jobs: int | None
     ) -> Any:
-        return _on_threads(work, self._tasks(columns), add, label, n_jobs).value
+        return _on_threads(work, self._tasks(columns), add, label, n_jobs)
 
     @contextlib.contextmanager
     def keeping(
@@ -97,9 +95,9 @@ class FileSource(Source):
         with _room_in(self._temp_dir), tempfile.TemporaryFile(dir=self._temp_dir) as file:
             kept = _KeptInFile(file, n_jobs)
 
-            def write(part: Part, tables: Iterator[Table]) -> Result:
+            def write(part: Part, tables: Iterator[Table]) -> list[tuple[Part, int, int]]:
                 pieces = code(part, tables, by_part.get(part.number))
-                return Result([(part, *kept.write(arrays)) for arrays in pieces])
+                return [(part, *kept.write(arrays)) for arrays in pieces]
 
             kept.places = self.over_parts(columns, write, operator.iadd, "Reading", n_jobs)
             yield kept
@@ -136,7 +134,6 @@ class _KeptInFile(Kept):
     """A piece is mapped only while it is worked on, so the resident memory does not grow with the rows."""
 
     def __init__(self, file: IO[bytes], n_jobs: int | None) -> None:
-        super().__init__()
         self._file, self._n_jobs, self._writing = file, n_jobs, threading.Lock()
         self.places: list[tuple[Part, int, int]] = []  # Each piece's part, start and length.
 
@@ -148,7 +145,7 @@ class _KeptInFile(Kept):
             self._file.flush()
             return start, self._file.tell() - start
 
-    def over_parts(self, work: KeptWork, add: Add[Any], label: str) -> Result:
+    def over_parts(self, work: KeptWork, add: Add[Any], label: str) -> Any:
         tasks = [(part, self._read(start, length)) for part, start, length in self.places]
         return _on_threads(work, tasks, add, label, self._n_jobs)
 
@@ -177,12 +174,12 @@ def _stamp(path: Path) -> tuple[int, int]:
 
 
 def _on_threads(
-    work: Callable[[Part, Any], Result], tasks: Sequence[Task], add: Add[Any], label: str, n_jobs: int | None
-) -> Result:
+    work: Callable[[Part, Any], Any], tasks: Sequence[Task], add: Add[Any], label: str, n_jobs: int | None
+) -> Any:
     """The results are added in order as they come, and only a few ever wait for their turn."""
     threads, turn = thread_count(n_jobs), threading.Condition()
-    waiting: dict[int, Result] = {}
-    total, n_added, is_cancelled = Result(), 0, False
+    waiting: dict[int, Any] = {}
+    total, n_added, is_cancelled = None, 0, False
 
     def until_cancelled(pieces: Iterable[T]) -> Iterator[T]:
         for piece in pieces:

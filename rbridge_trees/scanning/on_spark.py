@@ -35,7 +35,6 @@ from .parts import (
     Part,
     PartCoding,
     PartWork,
-    Result,
     Source,
     added,
     piece_rows,
@@ -68,7 +67,7 @@ class SparkSource(Source):
         self, columns: Columns, work: PartWork, add: Add[Any], label: str, n_jobs: int | None
     ) -> Any:
         task = partial(_task, partial(_work_on_part, work, list(columns)))
-        return _total(self._only(columns).mapInArrow(task, _ROWS), _PARTS_ASSUMED, add, label).value
+        return _total(self._only(columns).mapInArrow(task, _ROWS), _PARTS_ASSUMED, add, label)
 
     @contextlib.contextmanager
     def keeping(
@@ -94,10 +93,9 @@ class SparkSource(Source):
 
 class _KeptBySpark(Kept):
     def __init__(self, cached: Any, n_parts: int) -> None:
-        super().__init__()
         self._cached, self._n_parts = cached, n_parts
 
-    def over_parts(self, work: KeptWork, add: Add[Any], label: str) -> Result:
+    def over_parts(self, work: KeptWork, add: Add[Any], label: str) -> Any:
         results = self._cached.mapInArrow(partial(_task, partial(_work_on_kept, work)), _ROWS)
         return _total(results, self._n_parts, add, label)
 
@@ -107,7 +105,7 @@ def _by_position(n_columns: int) -> list[str]:
     return [f"column_{at}" for at in range(n_columns)]
 
 
-def _total(results: Any, n_results: int, add: Add[Any], label: str) -> Result:
+def _total(results: Any, n_results: int, add: Add[Any], label: str) -> Any:
     """The workers add runs of results, until few are left."""
     while n_results > FAN_IN:
         runs = results.groupBy(functions.floor(functions.col("part") / FAN_IN))

@@ -6,13 +6,13 @@ A part is a file or a partition. A piece is a run of a part's rows, of bounded s
 from __future__ import annotations
 
 import contextlib
-import pickle
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from ..files.columns import ColumnType
@@ -33,16 +33,10 @@ class Part(NamedTuple):
     name: str  # What messages call it.
 
 
-class Result(NamedTuple):
-    """What a task returns. Its value is None if it met no rows."""
-
-    value: Any = None
-    largest: int = 0  # In bytes, of any task's value on the way to this one, if they are measured.
-
-
-PartWork: TypeAlias = Callable[[Part, Iterator[Table]], Result]
+# Work on a part gives None if it met no rows.
+PartWork: TypeAlias = Callable[[Part, Iterator[Table]], Any]
 PartCoding: TypeAlias = Callable[[Part, Iterator[Table], Any], Iterator[Arrays]]
-KeptWork: TypeAlias = Callable[[Part, Iterable[Arrays]], Result]
+KeptWork: TypeAlias = Callable[[Part, Iterable[Arrays]], Any]
 
 
 class Source(ABC):
@@ -52,24 +46,21 @@ class Source(ABC):
     sorted_factors: frozenset[str] = frozenset()  # Categories that declare no levels, so R sorts them.
     adds_columns = False  # Whether `map` gives the table with new columns.
 
+    @property
+    def header(self) -> Table:
+        """The columns' names alone. In place of its values, each column has its position."""
+        return Table(self.names, pd.RangeIndex(0), lambda position: position)
+
     def total(
-        self,
-        columns: Iterable[str] | Columns,
-        work: Callable[[Table], T],
-        add: Add[T],
-        label: str,
-        n_jobs: int | None = None,
+        self, columns: Iterable[str] | Columns, work: Callable[[Table], T], add: Add[T], label: str
     ) -> T | None:
         """One read: `work` of each piece of these columns, added in the rows' order. None without rows."""
-        return self.over_parts(self.wanted(columns), partial(over_pieces, work, add), add, label, n_jobs)
+        return self.over_parts(self.wanted(columns), partial(over_pieces, work, add), add, label, None)
 
     def wanted(self, columns: Iterable[str] | Columns) -> Columns:
         """The columns in the source's order. One that it lacks is an error."""
-        import pandas as pd
-
         types = columns if isinstance(columns, Mapping) else dict.fromkeys(columns, ColumnType())
-        header = Table(self.names, pd.RangeIndex(0), int)
-        return {name: types[name] for name in sorted(types, key=header.column)}
+        return {name: types[name] for name in sorted(types, key=self.header.column)}
 
     @abstractmethod
     def map(self, columns: Iterable[str] | Columns, work: Callable[[Table], Any], like: Any) -> Any:
@@ -95,22 +86,15 @@ class Source(ABC):
 class Kept(ABC):
     """Each piece's arrays, kept where it was read."""
 
-    def __init__(self) -> None:
-        self.passes = 0
-        self.measures_traffic = False
-        self.traffic: list[int] = []  # Bytes of a task's largest result in each pass, if they are measured.
+    passes = 0
 
     def total(self, work: Callable[[Arrays], T], add: Add[T], label: str) -> T:
         """One pass. `add` is associative, and may write into its first argument. The arrays are read-only."""
         self.passes += 1
-        on_part = partial(over_pieces, work, add, measure=self.measures_traffic)
-        result = self.over_parts(on_part, add, f"Pass {self.passes}: {label}")
-        if self.measures_traffic:
-            self.traffic.append(result.largest)
-        return result.value
+        return self.over_parts(partial(over_pieces, work, add), add, f"Pass {self.passes}: {label}")
 
     @abstractmethod
-    def over_parts(self, work: KeptWork, add: Add[Any], label: str) -> Result:
+    def over_parts(self, work: KeptWork, add: Add[Any], label: str) -> Any:
         """The results of `work` on each part, added in order."""
 
 
@@ -118,21 +102,18 @@ def piece_rows(n_columns: int) -> int:
     return max(1, min(PIECE_ROWS, PIECE_CELLS // max(1, n_columns)))
 
 
-def over_pieces(
-    work: Callable[[Any], T], add: Add[T], part: Part, pieces: Iterable[Any], measure: bool = False
-) -> Result:
+def over_pieces(work: Callable[[Any], T], add: Add[T], part: Part, pieces: Iterable[Any]) -> T | None:
     with naming(part.name):
-        value = added(add, map(Result, map(work, pieces))).value
-    return Result(value, len(pickle.dumps(value, pickle.HIGHEST_PROTOCOL)) if measure else 0)
+        return added(add, map(work, pieces))
 
 
-def added(add: Add[Any], results: Iterable[Result]) -> Result:
-    total, largest = None, 0
-    for value, size in results:
+def added(add: Add[T], values: Iterable[T | None]) -> T | None:
+    """Their total, in order. None stands for no rows, and is passed over."""
+    total = None
+    for value in values:
         if value is not None:
             total = value if total is None else add(total, value)
-        largest = max(largest, size)
-    return Result(total, largest)
+    return total
 
 
 @contextlib.contextmanager

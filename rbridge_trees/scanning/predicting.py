@@ -32,16 +32,12 @@ def lazy_predictions(source: Any, terms: Terms, predict: Predict, like: Predicti
     return _numbered(result) if isinstance(result, Iterator) else result
 
 
-def matching_columns(source: Source, needs: Columns, terms: Terms, optional: Iterable[str] = ()) -> Columns:
+def matching_columns(source: Source, needs: Columns, terms: Terms) -> Columns:
     """The source's columns that a fit takes for these, as `unit sales` for `unit.sales`."""
     reserved = [name for variable in (terms.response, *terms.predictors) for name in variable.columns]
     found = match_names(list(needs), source.names, reserved)
     return source.wanted(
-        {
-            source.names[places[0]] if len(places) == 1 else name: needs[name]
-            for name, places in found.items()
-            if places or name not in optional
-        }
+        {source.names[places[0]] if len(places) == 1 else name: needs[name] for name, places in found.items()}
     )
 
 

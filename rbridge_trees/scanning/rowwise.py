@@ -86,7 +86,7 @@ def _is_given(argument: Expression | None) -> bool:
 
 
 def _constant(expression: Expression) -> Vector:
-    return evaluate_vector(expression, Table((), pd.RangeIndex(1), int))
+    return evaluate_vector(expression, Table.of({}, pd.RangeIndex(1)))
 
 
 def _refusal(expression: Expression, advice: str) -> ValueError:

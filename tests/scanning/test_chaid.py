@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 import rbridge_trees as rt
-from rbridge_trees.scanning.parts import Kept
 from tests.support.chaid_scans import assert_same_fit, check_chaid, in_files, large_path
+from tests.support.traffic import measuring_traffic
 from tests.support.using import loans
 
 TABLE = loans()
@@ -109,20 +109,12 @@ def test_the_fit_holds_no_rows(both):
         found.predict()
 
 
-def test_traffic_does_not_grow_with_the_rows(tmp_path, monkeypatch):
-    total, sizes = Kept.total, {}
-
-    def measured(kept, *arguments):
-        kept.measures_traffic = True
-        result = total(kept, *arguments)
-        sizes[n] = max(sizes.get(n, 0), *kept.traffic)
-        return result
-
-    monkeypatch.setattr(Kept, "total", measured)
+def test_traffic_does_not_grow_with_the_rows(tmp_path):
+    sizes = {}
     for n in (3000, 30_000):
-        with large_path():
+        with large_path(), measuring_traffic() as sizes[n]:
             rt.chaid(f"amount ~ {RIGHT}", in_files(loans(n), tmp_path / str(n), []), max_depth=1)
-    assert sizes[30_000] < 1.2 * sizes[3000]
+    assert max(sizes[30_000]) < 1.2 * max(sizes[3000])
 
 
 @pytest.mark.parametrize(

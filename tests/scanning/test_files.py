@@ -19,6 +19,7 @@ from rbridge_trees import read_table, scan
 from rbridge_trees.scanning import on_files, parts
 from rbridge_trees.scanning.sources import as_source
 from tests.support.surveys import arrays_of, assert_same_frame, kept_rows, surveyed, written
+from tests.support.traffic import measuring_traffic
 
 TABLE = pd.DataFrame({"y": np.arange(12.0), "x": list("abcabcabcabd")})
 THIRDS = [TABLE[:4], TABLE[4:8], TABLE[8:]]
@@ -186,10 +187,12 @@ def test_results_are_added_in_order_and_few_wait(tmp_path, monkeypatch):
             ahead.append(len(started))
         return [first]
 
-    with surveyed("y ~ x", scan(written(tmp_path, THIRDS))).keep(arrays_of) as kept:
-        kept.measures_traffic = True
+    with (
+        surveyed("y ~ x", scan(written(tmp_path, THIRDS))).keep(arrays_of) as kept,
+        measuring_traffic() as traffic,
+    ):
         assert kept.total(slow_at_first, operator.iadd, "Listing") == list(range(12))
-    assert ahead[0] <= 4 and kept.passes == 1 and 0 < kept.traffic[0] < 200
+    assert ahead[0] <= 4 and kept.passes == 1 and 0 < traffic[0] < 200
 
 
 def test_raw_pieces_are_totalled_and_mapped(tmp_path):

@@ -10,10 +10,10 @@ import pytest
 import rbridge_trees as rt
 from rbridge_trees.cart.scanned import passes
 from rbridge_trees.cart.scanned.limits import LIMITS
-from rbridge_trees.scanning.parts import Kept
 from tests.support import rpart_scans
 from tests.support.chaid_scans import in_files
 from tests.support.rpart_scans import check_rpart, on_parts
+from tests.support.traffic import measuring_traffic
 
 RIGHT = "age + income + region + grade"
 
@@ -125,13 +125,7 @@ def test_nodes_far_from_the_others_keep_their_digits(tmp_path):
 
 def test_traffic_does_not_grow_with_the_rows(tmp_path):
     def largest_reply(n):
-        sizes, total = [], Kept.total
-
-        def measured(kept, *arguments):
-            kept.measures_traffic, kept.traffic = True, sizes
-            return total(kept, *arguments)
-
-        with mock.patch.object(Kept, "total", measured):
+        with measuring_traffic() as sizes:
             both(loans(n), tmp_path / str(n), f"amount ~ {RIGHT}", {"pass_bytes": 50_000}, maxdepth=3, xval=2)
         return max(sizes)
 
