@@ -44,7 +44,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from ..auditing.provenance import file_facts
-    from ..monitoring.monitor import run_monitor
+    from ..auditing.report import plain
+    from ..monitoring.monitor import monitor
     from ..monitoring.report import NAME
 
     files = {role: name for role in ("model", "data", "baseline") if (name := getattr(args, role))}
@@ -59,8 +60,9 @@ def run(args: argparse.Namespace) -> int:
     whole = replace(dialect, rows=None, name=None)  # These two pick DATA's rows.
     baseline = read(args.baseline, whole, fit, [], per_row) if args.baseline else None
     provenance = {"command": args.command_line, "files": {role: file_facts(x) for role, x in files.items()}}
-    options = (args.by, args.every, baseline, args.target, args.weights, args.freq, args.show_rows)
-    result = run_monitor(fit, data, *options, provenance)
+    options = {name: getattr(args, name) for name in ("every", "target", "weights", "freq", "show_rows")}
+    result = monitor(fit, data, args.by, baseline=baseline, **options)
+    result.facts["provenance"] |= plain(provenance)
     written = result.write(args.out, overwrite=args.overwrite) if args.out else None
     ending = "Wrote {} and {}.".format(*written) if written else "For the page, give --out DIR."
     print(result, ending, sep="\n")

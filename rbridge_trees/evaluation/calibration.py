@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,9 +24,26 @@ class ScoredRows:
 
     tree: Tree
     cases: Cases
-    outcomes: Floats  # By row.
-    scores: Floats  # By node: the outcome that it predicts for a unit of exposure.
+    # The class whose share is measured. Without one, a classification tree's outcome is being right.
+    class_index: int | None
     conf_level: float
+
+    @cached_property
+    def outcomes(self) -> Floats:
+        """By row."""
+        if not self.tree.classes:
+            return self.cases.response
+        if self.class_index is not None:
+            return 1.0 * (self.cases.response == self.class_index)
+        predicted = np.array([node.class_index for node in self.tree.nodes])
+        return 1.0 * (self.cases.response == predicted[self.cases.positions])
+
+    @cached_property
+    def scores(self) -> Floats:
+        """By node: the outcome that it predicts for a unit of exposure."""
+        if self.tree.classes and self.class_index is None:
+            return np.array([node.probabilities[node.class_index or 0] for node in self.tree.nodes])
+        return self.tree.scores(self.class_index)
 
     @cached_property
     def expected(self) -> Floats:
@@ -35,7 +53,7 @@ class ScoredRows:
     def by_leaf(self) -> UncutFrame:
         """Each leaf, and any inner node in which rows end."""
         nodes = self.tree.nodes
-        columns = self._rates(self.cases.positions, len(nodes)) | {"predicted": self.scores}
+        columns = self.rates(self.cases.positions, len(nodes)) | {"predicted": self.scores}
         table = UncutFrame({"node": [node.id for node in nodes], **columns})
         is_leaf = np.array([not node.children for node in nodes])
         return UncutFrame(table[is_leaf | (columns["n"] > 0)].reset_index(drop=True))
@@ -49,7 +67,7 @@ class ScoredRows:
             tenths = np.minimum(np.floor((_GROUPS * middles).round(9)), _GROUPS - 1)
             groups = np.unique(tenths, return_inverse=True)[1][groups]
         size = int(groups.max()) + 1
-        return UncutFrame({"group": np.arange(1, size + 1), **self._rates(groups, size)})
+        return UncutFrame({"group": np.arange(1, size + 1), **self.rates(groups, size)})
 
     def deciles(self) -> UncutFrame:
         """Highest scores first. Rows of one score are shared out pro rata, so their order cannot matter."""
@@ -68,7 +86,7 @@ class ScoredRows:
 
     def overall(self) -> dict[str, float]:
         """The columns of the other tables, for all the rows as one group."""
-        columns = self._rates(np.zeros_like(self.cases.positions), 1)
+        columns = self.rates(np.zeros_like(self.cases.positions), 1)
         return {name: float(values[0]) for name, values in columns.items()}
 
     @cached_property
@@ -77,7 +95,8 @@ class ScoredRows:
         is_reached = np.bincount(self.cases.positions, minlength=len(self.scores)) > 0
         return np.searchsorted(np.unique(self.scores[is_reached]), self.scores)[self.cases.positions]
 
-    def _rates(self, groups: NDArray[np.integer], size: int) -> dict[str, NDArray[np.number]]:
+    def rates(self, groups: NDArray[np.integer], size: int) -> dict[str, NDArray[Any]]:
+        """The tables' columns, for any `size` groups of the rows."""
         lower, upper = rate_intervals(self.tree, self.cases, self.outcomes, groups, size, self.conf_level)
         n = np.bincount(groups, self.cases.counts, size).astype(np.int64)
         rates = self._with_rates(self._totals(groups, size))

@@ -20,7 +20,6 @@ from ..tables.responses import NEEDS_TRAINING, observed_column, poisson_deviance
 from ..tree import Fit, Tree, view
 from .calibration import ScoredRows
 from .confusion import ConfusionMatrix, confusion_matrix, regression_errors
-from .expected import observed_and_scores
 from .pairs import cross_table
 from .pooling import Pool, pool_source
 from .scores import Prediction, counts_by_cutoff
@@ -122,17 +121,13 @@ def evaluate(
     if (source := as_source(data)) is None:
         found = as_table(data)
         cases = read_cases(tree, found, weights, freq, read_baseline(tree, training))
-    elif tree.statistic == "median":
-        raise ValueError(
-            "A tree of method 'absolute_error' is measured by medians, which need the rows in memory."
-        )
     else:
         found = pool_source(tree, source, weights, freq)
         cases = found.cases(tree)
-    rows = ScoredRows(tree, cases, *observed_and_scores(tree, cases, wanted), conf_level)
+    rows = ScoredRows(tree, cases, wanted, conf_level)
     leaves, confusion, scores = rows.by_leaf(), None, None
     if tree.classes:
-        confusion, scores = _confusion(tree, found, cases, wanted), _scores(rows, wanted)
+        confusion, scores = _confusion(tree, found, cases, wanted), _scores(rows)
         metrics = {name: confusion.overall[name] for name in ("Accuracy", "Kappa")}
         metrics |= {"AUC": scores.auc, "Gini": scores.gini, "KS": scores.ks} if scores else {}
     elif predicts_rates(tree):
@@ -161,9 +156,8 @@ def _rate_in_words(tree: Tree, wanted: int | None) -> str:
         return "accuracy" if wanted is None else f"share of {tree.classes[wanted]}"
     if predicts_rates(tree):
         return "relative hazard" if tree.fit.method == "exp" else "event rate"
-    return f"{tree.statistic} of {tree.terms.response.name}" + ", net of the offset" * bool(
-        tree.terms.offsets
-    )
+    words = f"{tree.statistic} of {tree.terms.response.name}"
+    return f"{words}, net of the offset" if tree.terms.offsets else words
 
 
 def _concordance(rows: ScoredRows) -> float:
@@ -201,10 +195,10 @@ def _rate_metrics(rows: ScoredRows, found: Table | Pool) -> dict[str, float]:
     }
 
 
-def _scores(rows: ScoredRows, wanted: int | None) -> Prediction | None:
-    if wanted is None or np.ptp(rows.outcomes) == 0:
+def _scores(rows: ScoredRows) -> Prediction | None:
+    if rows.class_index is None or np.ptp(rows.outcomes) == 0:
         return None
-    name, weights, pooled = rows.tree.classes[wanted], rows.cases.weights, rows.cases.pooled
+    name, weights, pooled = rows.tree.classes[rows.class_index], rows.cases.weights, rows.cases.pooled
     is_plain = not rows.cases.is_weighted and (weights == (pooled.rows if pooled else 1)).all()
     scores = counts_by_cutoff(rows.expected, rows.outcomes == 1, (f"not {name}", name), weights)
     return replace(scores, weights=None if is_plain else weights, rows=pooled.rows if pooled else None)

@@ -58,10 +58,8 @@ class Pool(NamedTuple):
         x, y = (values - values.iloc[0] for values in (scores + cells["offset"], cells["gross"]))
         x, y = x - mean(x), y - mean(y)
         of_response, of_x, of_y = (cells[f"{name} variance"] for name in _AVERAGED)
-        spreads, shared = (
-            (mean(x * x + of_x), mean(y * y + of_y)),
-            mean(x * y + (of_x + (of_y - of_response)) / 2),
-        )
+        spreads = mean(x * x + of_x), mean(y * y + of_y)
+        shared = mean(x * y + (of_x + (of_y - of_response)) / 2)
         return {
             "RMSE": math.sqrt(mean((scores - cells["response"]) ** 2 + of_response)),
             "Rsquared": min(shared / spreads[0] * shared / spreads[1], 1.0) if all(spreads) else math.nan,
@@ -86,9 +84,13 @@ def columns_for(tree: Tree, source: Source, with_outcomes: bool, **named: Any) -
 
 def pool_source(tree: Tree, source: Source, weights: Any, freq: Any) -> Pool:
     """One read, for `evaluate`."""
-    if tree.fit.method in ("exp", "absolute_error"):
+    if tree.statistic == "median":
         raise ValueError(
-            f"A tree of method {tree.fit.method!r} is measured on the order of all the outcomes, so evaluate "
+            "A tree of method 'absolute_error' is measured by medians, which need the rows in memory."
+        )
+    if tree.fit.method == "exp":
+        raise ValueError(
+            "A tree of method 'exp' is measured on the order of all the outcomes, so evaluate "
             "needs its rows in memory."
         )
     columns = columns_for(tree, source, True, weights=weights, freq=freq)
@@ -115,9 +117,8 @@ def pool_cases(tree: Tree, cases: Cases, periods: Any, levels: Any = "") -> pd.D
     """`Pool.cells`, from one piece's cases."""
     weights, is_mean = cases.weights, not (tree.classes or predicts_rates(tree))
     response, offset = cases.response * (not tree.classes), cases.offset if is_mean else 0.0
-    cells = dict(
-        zip(_KEYS, (periods, cases.positions, cases.response if tree.classes else 0, levels), strict=True)
-    )
+    classes = cases.response if tree.classes else 0
+    cells = {"period": periods, "node": cases.positions, "class": classes, "level": levels}
     cells |= {"rows": 1.0, "counts": cases.counts, "weights": weights, "weighted": weights != cases.counts}
     cells |= {"exposure": weights * cases.exposure, "units": weights * cases.exposure * cases.units}
     cells |= dict(zip(_AVERAGED, (response, offset, response + offset), strict=True))
@@ -125,11 +126,9 @@ def pool_cases(tree: Tree, cases: Cases, periods: Any, levels: Any = "") -> pd.D
     if is_mean:
         cells["error"] = weights * np.abs(tree.scores()[cases.positions] - response)
     elif not tree.classes:
-        for name, rates in (
-            ("deviance", tree.scores()[cases.positions]),
-            ("root deviance", tree.scores()[0]),
-        ):
-            cells[name] = weights * poisson_deviances(response, rates * cases.exposure)
+        rates = tree.scores()
+        cells["deviance"] = weights * poisson_deviances(response, rates[cases.positions] * cases.exposure)
+        cells["root deviance"] = weights * poisson_deviances(response, rates[0] * cases.exposure)
     return _pooled(pd.DataFrame(cells, copy=False))
 
 

@@ -37,7 +37,6 @@ class Study(NamedTuple):
     rows: Population
     reference: Reference
     periods: Periods
-    chosen: int | None  # The place of the class whose rate is followed.
     outcomes: Outcomes | None
     unmeasured: str | None  # Why there are no outcomes.
     hazard_source: HazardSource | None
@@ -51,7 +50,6 @@ def facts_of(
     variables: pd.DataFrame,
     new_levels: pd.DataFrame,
     show_rows: bool,
-    provenance: Facts,
 ) -> Facts:
     tree, rows = study.tree, study.rows
     labels = list(map(period_text, study.periods.labels))
@@ -98,7 +96,6 @@ def facts_of(
                 "shows_rows": show_rows,
                 "fewest_rows": FEWEST_ROWS,
                 "identifying_columns": sorted(masked),
-                **provenance,
             },
         }
     )
@@ -137,8 +134,8 @@ def _outcome(study: Study, masked: set[str]) -> Facts | None:
         return None
     kind = {"poisson": "rate", "exp": "hazard"}.get(tree.fit.method, "mean")
     if tree.classes:
-        kind = "accuracy" if study.chosen is None else "share"
-    name, target = tree.terms.response.name, study.chosen
+        kind = "accuracy" if outcomes.class_index is None else "share"
+    name, target = tree.terms.response.name, outcomes.class_index
     return {
         "kind": kind,
         "response": name,

@@ -8,14 +8,13 @@ import numpy as np
 import pandas as pd
 
 from ..auditing.report import Folder, report_paths
-from ..auditing.subject import Facts
 from ..evaluation.scores import Floats
 from ..evaluation.stability import training_counts
 from ..explaining.inputs import chosen_class, table_for
 from ..scanning.sources import as_source
 from ..tables.outcomes import PerRow, read_cases
 from ..tree import Fit, Tree, view
-from .drift import Reference, new_levels, shifts, variable_drift
+from .drift import CONFIDENCE, Reference, new_levels, shifts, variable_drift
 from .facts import Study, facts_of
 from .outcomes import Outcomes, baseline_hazard, why_unmeasured
 from .periods import Every, read_periods
@@ -79,24 +78,6 @@ def monitor(
     """
     if out is not None:
         report_paths(out, overwrite, NAME)
-    result = run_monitor(fit, data, by, every, baseline, target, weights, freq, show_rows, {})
-    if out is not None:
-        result.write(out, overwrite=overwrite)
-    return result
-
-
-def run_monitor(
-    fit: Any,
-    data: Any,
-    by: PerRow,
-    every: str | None,
-    baseline: Any,
-    target: Any,
-    weights: PerRow,
-    freq: PerRow,
-    show_rows: bool,
-    provenance: Facts,
-) -> Monitoring:
     tree = view(fit)
     chosen, later = chosen_class(fit, tree, target), _read(fit, tree, data, by, every, freq)
     if not later.totals.any():
@@ -126,15 +107,19 @@ def run_monitor(
             if tree.fit.method == "exp" and isinstance(earlier, Rows):
                 hazard, hazard_source, own_period = baseline_hazard(tree, later, earlier, weights, freq)
             cases = read_cases(tree, later.table, weights, freq, hazard, later.positions)
-            outcomes = Outcomes(tree, chosen, cases, periods.codes[cases.rows])
+            codes = periods.codes[cases.rows]
         else:
             pool = later.pool(weights)
-            outcomes = Outcomes(tree, chosen, pool.cases(tree), pool.cells["period"].to_numpy(np.intp))
-        by_period, leaves = _with_outcomes(tree, outcomes, by_period, leaves, own_period)
-    measured = chosen, outcomes, unmeasured, hazard_source, weights is not None
+            cases, codes = pool.cases(tree), pool.cells["period"].to_numpy(np.intp)
+        outcomes = Outcomes(tree, cases, chosen, CONFIDENCE, codes)
+        by_period, leaves = _with_outcomes(outcomes, by_period, leaves, own_period)
+    measured = outcomes, unmeasured, hazard_source, weights is not None
     study = Study(tree, later.inputs, rows, reference, periods, *measured)
     tables = by_period, leaves, variables, novel
-    return Monitoring(*tables, facts_of(study, *tables, show_rows, provenance))
+    result = Monitoring(*tables, facts_of(study, *tables, show_rows))
+    if out is not None:
+        result.write(out, overwrite=overwrite)
+    return result
 
 
 def _read(fit: Any, tree: Tree, data: Any, by: PerRow, every: str | None, freq: PerRow) -> Rows | RowsInParts:
@@ -181,12 +166,12 @@ def _population(
 
 
 def _with_outcomes(
-    tree: Tree, outcomes: Outcomes, by_period: pd.DataFrame, leaves: pd.DataFrame, own_period: int | None
+    outcomes: Outcomes, by_period: pd.DataFrame, leaves: pd.DataFrame, own_period: int | None
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """`own_period` set the expectation, and so cannot confirm it."""
     size = len(by_period)
     ends = leaves.index.get_level_values(1)[: len(leaves) // size]
-    places = ends.get_indexer(pd.Index([node.id for node in tree.nodes]))[outcomes.cases.positions]
+    places = ends.get_indexer(pd.Index([node.id for node in outcomes.tree.nodes]))[outcomes.cases.positions]
     in_periods = outcomes.by(outcomes.periods, size)
     if own_period is not None:
         in_periods.loc[own_period, "outcome"] = "baseline"

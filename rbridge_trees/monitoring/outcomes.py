@@ -3,24 +3,24 @@
 from __future__ import annotations
 
 import contextlib
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..evaluation.expected import observed_and_scores
+from ..evaluation.calibration import ScoredRows
 from ..evaluation.scores import counts_by_cutoff
 from ..rlang.columns.table import Table
-from ..tables.intervals import rate_intervals
-from ..tables.outcomes import Cases, PerRow, read_cases
+from ..tables.outcomes import PerRow, read_cases
 from ..tables.responses import Baseline, event_code, outcome_columns, read_baseline, read_numbers, read_offset
 from ..tree import Tree
-from .drift import CONFIDENCE
 from .population import Rows
 
 HazardSource = Literal["training rows", "baseline table", "first period"]
 NO_OUTCOME_YET = "no row has its outcome yet"
+_COLUMNS = {"observed": "actual", "lower": "lower", "upper": "upper", "predicted": "expected"}  # Renamed.
 _VERDICTS = ("above expected", "below expected", "as expected", "too few rows")
 
 
@@ -77,28 +77,19 @@ def baseline_hazard(
     return estimate, source, int(periods.min()) if source == "first period" else None
 
 
-class Outcomes:
+@dataclass(frozen=True, eq=False)
+class Outcomes(ScoredRows):
     """The rows that have an outcome."""
 
-    def __init__(self, tree: Tree, chosen: int | None, cases: Cases, periods: NDArray[np.intp]) -> None:
-        """`periods` has each case's."""
-        self._tree, self._chosen, self.cases, self.periods = tree, chosen, cases, periods
-        self._observed, scores = observed_and_scores(tree, self.cases, chosen)
-        self._scores = scores[self.cases.positions]
+    periods: NDArray[np.intp]  # Each case's.
 
     def by(self, groups: NDArray[np.integer], size: int) -> pd.DataFrame:
         """For each group: its rows with an outcome, and the actual and expected share, mean or rate."""
-        cases = self.cases
-        exposure, actual, expected = (
-            np.bincount(groups, cases.weights * values, size)
-            for values in (cases.exposure, self._observed, self._scores * cases.exposure)
+        found = pd.DataFrame(self.rates(groups, size))
+        table = (
+            found[list(_COLUMNS)].rename(columns=_COLUMNS).assign(ratio=found["actual"] / found["expected"])
         )
-        lower, upper = rate_intervals(self._tree, cases, self._observed, groups, size, CONFIDENCE)
-        counts = np.bincount(groups, cases.counts, size).astype(np.int64)
-        with np.errstate(invalid="ignore", divide="ignore"):
-            rates = {"actual": actual / exposure, "lower": lower, "upper": upper}
-            rates |= {"expected": expected / exposure, "ratio": actual / expected}
-        table = pd.DataFrame(rates).where(pd.Series(exposure > 0))
+        table, counts = table.where(found["exposure" if "exposure" in found else "weight"] > 0), found["n"]
         margin = 1e-9 * table["expected"].abs()  # Outcomes that are all alike give an interval of one point.
         tests = [table["lower"] > table["expected"] + margin, table["upper"] < table["expected"] - margin]
         verdicts = np.select([*tests, table["lower"].notna(), counts > 0], _VERDICTS, "no outcomes")
@@ -107,13 +98,13 @@ class Outcomes:
 
     def aucs(self, size: int) -> list[float] | None:
         """By period, where the outcome is one class against the rest."""
-        if self._chosen is None:
+        if self.class_index is None:
             return None
         aucs, ends = [], np.bincount(self.periods, minlength=size).cumsum()
         for own in np.split(np.argsort(self.periods, kind="stable"), ends[:-1]):
-            is_class, weights = self._observed[own] == 1, self.cases.weights[own]
+            is_class, weights = self.outcomes[own] == 1, self.cases.weights[own]
             has_both = is_class.any() and not is_class.all()
             aucs.append(
-                counts_by_cutoff(self._scores[own], is_class, (0, 1), weights).auc if has_both else np.nan
+                counts_by_cutoff(self.expected[own], is_class, (0, 1), weights).auc if has_both else np.nan
             )
         return aucs

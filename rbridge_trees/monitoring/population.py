@@ -15,10 +15,10 @@ from ..rlang.columns.factors import as_factor
 from ..rlang.columns.matching import UNKNOWN
 from ..rlang.columns.table import Table
 from ..rlang.formulas.evaluate import evaluate_column
-from ..rlang.formulas.model_frame import row_numbers
 from ..rlang.formulas.parser import parse_expression
 from ..rlang.formulas.terms import Variable
 from ..scanning.quantiles import Ranges, distinct_values
+from ..tables.outcomes import per_row
 from ..tree import Tree
 from .periods import Periods
 
@@ -115,9 +115,7 @@ class Rows:
 
 
 def row_counts(table: Table, freq: Any) -> Floats:
-    counts = np.ones(table.n_rows) if freq is None else np.rint(row_numbers("freq", freq, table))
-    if np.isposinf(counts).any():
-        raise ValueError("freq holds an infinite value.")
+    counts = np.rint(per_row("freq", freq, table))
     return np.where(counts > 0, counts, 0.0)
 
 

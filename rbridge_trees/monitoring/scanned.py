@@ -112,10 +112,8 @@ class RowsInParts:
         variables = list(enumerate(self.inputs.predictors))
         factors = [at for at, variable in variables if variable.has_levels]
         with self._source.keeping(self._columns, partial(self._reading.spreads, period), {}, None) as kept:
-            found: dict[int, Spread] = {}
-            found |= narrowed(
-                kept, {at: decile_places for at, _ in variables if at not in factors}, "Deciles"
-            )
+            wanted = {at: decile_places for at, _ in variables if at not in factors}
+            found = dict[int, Spread](narrowed(kept, wanted, "Deciles"))
             found |= zip(factors, kept.total(partial(_level_rows, factors), _add_each, "Levels"), strict=True)
         return [found[at] for at, _ in variables]
 

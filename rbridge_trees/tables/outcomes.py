@@ -135,7 +135,7 @@ def usable_cases(
 ) -> Cases:
     """`read_cases`, for some of the rows, among which there may be nothing to measure."""
     response, offset, exposure, follow_up = _read_outcomes(tree, table, baseline)
-    case_weights, counts = _per_row("weights", weights, table), np.rint(_per_row("freq", freq, table))
+    case_weights, counts = per_row("weights", weights, table), np.rint(per_row("freq", freq, table))
     usable = (response != -1 if tree.classes else ~np.isnan(response)) & (case_weights > 0) & (counts > 0)
     return Cases(
         rows=usable,
@@ -192,7 +192,7 @@ def _read_outcomes(
     return response, offset, exposure, follow_up
 
 
-def _per_row(name: str, value: PerRow, table: Table) -> Floats:
+def per_row(name: str, value: PerRow, table: Table) -> Floats:
     if value is None:
         return np.ones(table.n_rows)
     values = row_numbers(name, value, table)
