@@ -24,7 +24,7 @@ from .chaidr.fit import ChaidFit
 from .chaidr.fit import node_positions as leaf_positions
 from .chaidr.routing import split_routing
 from .conditions import Condition, Interval, joined
-from .holders import Holder, own_fit
+from .holders import Holder, described_fit, own_fit
 from .rlang.columns.alignment import class_code
 from .rlang.formulas.terms import Terms, Variable
 
@@ -101,13 +101,9 @@ class Tree(ABC):
 
     @property
     def response_type(self) -> ResponseType:
-        return (
-            "numeric"
-            if not self.classes
-            else "ordinal"
-            if self.terms.response.kind == "ordered"
-            else "factor"
-        )
+        if not self.classes:
+            return "numeric"
+        return "ordinal" if self.terms.response.kind == "ordered" else "factor"
 
     @cached_property
     def outputs(self) -> tuple[Tree, ...]:
@@ -221,6 +217,11 @@ def view_of_outputs(fit: Fit) -> Tree:
     if isinstance(fit, ChaidFit):
         return _ChaidTree(fit, fit.response.type != "numeric")
     raise TypeError(f"fit must come from rpart() or chaid(), not be a {type(fit).__name__}.")
+
+
+def described_view(fit: Fit) -> Tree:
+    """`view_of_outputs`, for a caller that reads no rows, and so can take any Pipeline."""
+    return view_of_outputs(described_fit(fit))
 
 
 class _RpartTree(Tree):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -16,9 +16,6 @@ from ..tree import Fit, view
 from .inputs import Inputs, chosen_class, table_for
 from .reasons import trace
 from .shapley import Shapley
-
-if TYPE_CHECKING:
-    pass
 
 _ROWS_SHOWN = 5
 

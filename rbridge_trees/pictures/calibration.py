@@ -14,7 +14,7 @@ from ..evaluation.holdout import Chart, Evaluation
 from ..runtime.arguments import match_arg
 from ..tables.responses import NEEDS_TRAINING
 from .content import printable
-from .style import COLOURS, GREY, add_legend, chart_axes
+from .style import COLOURS, REFERENCE_LINE, add_legend, chart_axes
 
 MOST_CURVES = 12
 MOST_LEAVES = 30
@@ -82,7 +82,7 @@ def plot_evaluation(
         ax.locator_params(axis="x", nbins=5)  # More labels of six digits would run together.
         predicted = result.calibration["predicted"]
         ends = [predicted.min(), predicted.max()]
-        ax.plot(ends, ends, color=GREY, linestyle="dashed", linewidth=1, label="As predicted")
+        ax.plot(ends, ends, label="As predicted", **REFERENCE_LINE)
         _plot_observed(ax, predicted.to_numpy(), result.calibration, result)
     if result.confusion:
         for axis in (ax.yaxis, ax.xaxis)[: 1 + (chart == "calibration")]:

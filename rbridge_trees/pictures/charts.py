@@ -13,10 +13,10 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from ..cart import diagnostics
 from ..cart.fit import RpartFit
 from ..cart.model import rpart_fit
-from ..holders import Holder, described_fit
+from ..holders import Holder
 from ..runtime.arguments import match_arg, number
 from ..tables.gains import Gains
-from ..tree import Fit, view_of_outputs
+from ..tree import Fit, described_view
 from .colours import colour
 from .content import lines_of, printable
 from .node_text import show_number
@@ -25,6 +25,7 @@ from .style import (
     AS_TYPED,
     COLOURS,
     GREY,
+    REFERENCE_LINE,
     add_legend,
     chart_axes,
     line_style,
@@ -37,7 +38,6 @@ LogAxes = Literal["", "x", "y", "xy", "yx"]
 
 _MOST_TICKS = 9
 _MOST_MARKED = 40  # With more points than this, their markers shrink.
-_REFERENCE: dict[str, Any] = {"color": GREY, "linestyle": "dashed", "linewidth": 1}
 
 
 def plotcp(
@@ -280,7 +280,7 @@ def plot_importance(
     >>> fit = rt.rpart("species ~ .", pd.read_csv("docs/examples/penguins.csv"))
     >>> ax = rt.plot_importance(fit, top=3)
     """
-    importance = view_of_outputs(described_fit(fit)).importance
+    importance = described_view(fit).importance
     names = list(importance)[: int(min(number("top", top, 1), len(importance)))]
     total = sum(importance.values()) or 1.0
     shares = [100 * importance[name] / total for name in names]
@@ -354,7 +354,7 @@ def plot_gains(
         _number_points(ax, table[["cum_pct_n", "cum_pct_resp" if kind == "gains" else "cum_lift", "node"]])
         ax.margins(y=0.08)
     if not drawn:
-        ax.plot((0, 100), (0, 100) if kind == "gains" else (1, 1), label="random", zorder=1, **_REFERENCE)
+        ax.plot((0, 100), (0, 100) if kind == "gains" else (1, 1), label="random", zorder=1, **REFERENCE_LINE)
     ax.xaxis.set_major_formatter(PercentFormatter())
     add_legend(ax)
     return ax

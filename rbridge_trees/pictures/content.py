@@ -50,6 +50,10 @@ class NodeContent:
     condition_look: Look
     flags: tuple[tuple[str, str], ...] = ()  # Words that stand out over the box, each on its colour.
 
+    @property
+    def title(self) -> str:
+        return self.number and f"node {self.number}"
+
 
 @dataclass(frozen=True, slots=True)
 class TreeContent:

@@ -18,7 +18,7 @@ from ..runtime.arguments import match_arg, number, refuse_unknown
 from ..tables.rounding import fixed, significant
 from .colours import colour
 from .options import refuse_unsupported
-from .style import COLOURS, GREY, add_legend, chart_axes, line_style
+from .style import COLOURS, GREY, REFERENCE_LINE, add_legend, chart_axes, line_style
 
 # By the axes' names: a chart's title, and a random score's line from x = 0 to x = 1.
 _KNOWN_CHARTS = {
@@ -78,7 +78,7 @@ def plot_curve(
     ax, line = _set_up(ax, line, "" if curve.x_name == "None" else curve.x_name, curve.y_name, title)
     curves_before = sum(drawn.get_gid() != "chance" for drawn in ax.lines)
     if chance and not ax.lines:
-        ax.plot((0, 1), chance, color=GREY, linestyle="dashed", linewidth=1, gid="chance")
+        ax.plot((0, 1), chance, gid="chance", **REFERENCE_LINE)
     if not {"color", "c"} & set(line):
         line["color"] = COLOURS[curves_before % len(COLOURS)]
     if np.count_nonzero(np.isfinite(curve.x_values + curve.y_values)) == 1:

@@ -9,11 +9,10 @@ from typing import Any, Literal, Unpack
 
 import graphviz
 
-from ..holders import described_fit
 from ..rlang.text.formats import Text
 from ..runtime.arguments import match_arg
 from ..runtime.atomic import atomic_path
-from ..tree import Fit, view_of_outputs
+from ..tree import Fit, described_view
 from .colours import WHITE, text_colour
 from .content import NodeContent, printable, tree_content
 from .options import DotOptions, read_options
@@ -96,7 +95,7 @@ def tree_graphviz(
     >>> fit = rt.rpart("species ~ .", pd.read_csv("docs/examples/penguins.csv"))
     >>> path = rt.rpart_graphviz(fit).save("tree.gv")
     """
-    tree = view_of_outputs(described_fit(fit))
+    tree = described_view(fit)
     given = {"palette": palette, "label_len": label_len, "legend": legend, **options}
     chosen = read_options(given, nn=not tree.is_binary, yesno=2, fallen_leaves=options.get("sideways", False))
     whole, sideways = tree_content(tree, chosen), chosen["sideways"]
@@ -120,11 +119,8 @@ def tree_graphviz(
         penwidth=str(chosen["branch_lwd"]),
     )
     for content in whole.nodes.values():
-        graph.node(
-            str(content.node.id),
-            f"<{(_sideways_node if sideways else _node)(content)}>",
-            **_shape(content, sideways),
-        )
+        inside = _sideways_node(content) if sideways else _node(content)
+        graph.node(str(content.node.id), f"<{inside}>", **_shape(content, sideways))
         for child in map(whole.nodes.__getitem__, content.children):
             rows = [_row([child.answer], "I"), _split_label(child.condition, child.condition_look)]
             label = f"<{_table(rows)}>" if any(rows) and not sideways else None
@@ -155,7 +151,7 @@ def _shape(content: NodeContent, sideways: bool) -> dict[str, str]:
 
 def _node(content: NodeContent) -> str:
     rows = [
-        _row([content.number and f"node {content.number}"], "I", size=9),
+        _row([content.title], "I", size=9),
         _row(content.box[:1], "B", ink=content.box_look.ink),
         _row((*content.box[1:], *content.under), ink=content.box_look.ink),
         _bar(content.bar),
@@ -169,7 +165,7 @@ def _sideways_node(content: NodeContent) -> str:
     """The condition is in the node, since Graphviz would give a branch's label a column of its own."""
     ink, condition = content.box_look.ink, _split_label(content.condition, content.condition_look)
     figures = [
-        _row([content.number and f"node {content.number}"], "I", size=9),
+        _row([content.title], "I", size=9),
         *(_row([line], "" if at else "B", ink=ink) for at, line in enumerate((*content.box, *content.under))),
     ]
     note = _row(content.note, "I", size=9)

@@ -11,11 +11,10 @@ from typing import TYPE_CHECKING, Any, Unpack
 import matplotlib
 from matplotlib.axes import Axes
 
-from ..holders import described_fit
 from ..rlang.formulas.terms import Variable
 from ..tables.rounding import percent, significant
 from ..tables.wording import describe
-from ..tree import Fit, Node, Tree, view_of_outputs
+from ..tree import Fit, Node, Tree, described_view
 from .colours import BLACK, WHITE
 from .content import lines_of, printable
 from .layout import Scene, lay_out
@@ -67,7 +66,7 @@ def tree_plotly(
     """
     from .zoomable import ZoomableFigure
 
-    tree = view_of_outputs(described_fit(fit))
+    tree = described_view(fit)
     given = {"palette": palette, "label_len": label_len, "legend": legend, **options}
     chosen = read_options(given, nn=True)
     scene = lay_out(tree, chosen)

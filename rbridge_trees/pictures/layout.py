@@ -127,9 +127,8 @@ def _refuse_too_large(tree: Tree, options: Options) -> None:
 def _set_heights(placements: list[_Placement], options: Options) -> None:
     levels = defaultdict(list)
     for placed in placements:  # Sideways, lining up would make every level as wide as its widest label.
-        levels[placed.content.node.position if options["sideways"] else placed.content.node.depth].append(
-            placed
-        )
+        node = placed.content.node
+        levels[node.position if options["sideways"] else node.depth].append(placed)
     largest_fall = max(placed.fall_in_risk for placed in placements)
     lengthening = 0.0 if options["uniform"] else _LONGEST_BRANCH / (largest_fall or 1)
     drop = _DROP + _SLOPE * (options["branch"] < 1)

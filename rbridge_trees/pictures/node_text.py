@@ -81,10 +81,9 @@ class NodeText:
         if node.class_index is not None:
             return self._classes[node.class_index], f"predicted {response}"
         text = ", ".join(show_number(value, self._digits) for value in node.values or (node.prediction,))
-        return (
-            text,
-            "event rate" if self._has_events else f"{'fitted' if node.values else tree.statistic} {response}",
-        )
+        if self._has_events:
+            return text, "event rate"
+        return text, f"{'fitted' if node.values else tree.statistic} {response}"
 
     def _number_detail(self, node: Node) -> tuple[str, str]:
         rows = show_number(node.count, self._digits)

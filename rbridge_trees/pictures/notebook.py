@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from ..holders import described_fit
-from ..tree import Fit, view_of_outputs
+from ..tree import Fit, described_view
 from .style import to_svg
 from .tree_plot import plot_tree
 
@@ -27,7 +26,7 @@ def mime_bundle(fit: Fit) -> dict[str, str]:
     >>> list(mime_bundle(fit))
     ['image/svg+xml', 'text/plain']
     """
-    tree = view_of_outputs(described_fit(fit))
+    tree = described_view(fit)
     lines = str(tree.fit).split("\n")
     if len(lines) > _MOST_LINES:
         lines[_MOST_LINES:] = [f"... and {len(lines) - _MOST_LINES:,} more lines, which print() shows."]

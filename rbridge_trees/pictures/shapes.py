@@ -130,8 +130,8 @@ def node_stack(content: NodeContent, split_first: bool) -> Stack:
 
 
 def _box(content: NodeContent) -> Stack:
-    ink, stack = content.box_look.ink, Stack()
-    stack.write([content.number and f"node {content.number}"], ASIDE, ink)
+    ink = content.box_look.ink
+    stack = written([content.title], ASIDE, ink)
     stack.write(content.box[:1], BOLD, ink)
     stack.write(content.box[1:], PLAIN, ink)
     stack.width = inner = max(stack.width, _NARROWEST_BOX)
@@ -154,7 +154,7 @@ def sideways_stacks(content: NodeContent) -> tuple[Stack, Stack, float]:
     The box has one line. A leaf's condition is on its branch, and an inner node's is over its box.
     """
     ink, condition = content.box_look.ink, _split_label(content.condition, content.condition_look)
-    parts = [written([content.number and f"node {content.number}"], ASIDE, ink if content.box else "")]
+    parts = [written([content.title], ASIDE, ink if content.box else "")]
     parts += (written([line], PLAIN if at else BOLD, ink) for at, line in enumerate(content.box))
     if not content.children:
         parts.append(_bar(content, _NARROWEST_BOX))

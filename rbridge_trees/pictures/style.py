@@ -16,6 +16,7 @@ from matplotlib.font_manager import FontProperties
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442")
 GREY = "#777777"
 AS_TYPED: dict[str, Any] = {"parse_math": False, "usetex": False}  # For any text that holds users' labels.
+REFERENCE_LINE: dict[str, Any] = {"color": GREY, "linestyle": "dashed", "linewidth": 1}
 
 _CHART_INCHES = (6.0, 4.2)
 _MOST_IN_ROW = 5

@@ -12,9 +12,8 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.patches import BoxStyle, FancyBboxPatch
 from matplotlib.text import Text
 
-from ..holders import described_fit
 from ..tables.wording import Extra
-from ..tree import Fit, view_of_outputs
+from ..tree import Fit, described_view
 from .content import printable
 from .layout import Scene, lay_out
 from .options import FancyOptions, Options, RpartPlotOptions, read_options
@@ -188,7 +187,7 @@ def fancy_rpart_plot(
     >>> fit = rt.rpart("species ~ .", pd.read_csv("docs/examples/penguins.csv"))
     >>> ax = rt.fancy_rpart_plot(fit, main="Penguins")
     """
-    extra = 104 if view_of_outputs(described_fit(model)).classes else 101
+    extra = 104 if described_view(model).classes else 101
     chosen = {"main": main, "sub": sub, **options}
     return _draw(model, ax, chosen, extra=extra, nn=True, branch_lty=3, **_AS_RPART_PLOT)
 
@@ -228,7 +227,7 @@ class _FittedText(Text):
 
 
 def _draw(fit: Fit, ax: Axes | None, given: Mapping[str, Any], **defaults: Any) -> Axes:
-    tree = view_of_outputs(described_fit(fit))
+    tree = described_view(fit)
     options = read_options(given, **{"nn": not tree.is_binary} | defaults)
     scene = lay_out(tree, options)
     ax = new_axes(ax)

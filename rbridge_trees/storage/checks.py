@@ -170,10 +170,11 @@ def _check_chaid(fit: ChaidFit) -> None:
     require(not fit.terms.outputs, "a chaid fit has one output")
     require(fit.method in ("chaid", "exhaustive"), f"its method {fit.method[:40]!r} is unknown")
     require(response.type in ("factor", "ordinal", "numeric"), "its response is of an unknown type")
-    is_described = (response.levels or ()) == fit.terms.response.levels and bool(size) == (
-        response.type != "numeric"
-    ) == fit.terms.response.has_levels
-    require(is_described, "its classes do not suit its response")
+    declared = fit.terms.response
+    is_of_its_type = bool(size) == (response.type != "numeric") == declared.has_levels
+    require(
+        is_of_its_type and (response.levels or ()) == declared.levels, "its classes do not suit its response"
+    )
     require(
         response.scores is None or len(response.scores) == size, "its scores and classes differ in number"
     )

@@ -12,9 +12,8 @@ from ..export.dialects import Dialect, DialectName, dialect_named
 from ..export.languages import Language, Pandas, R
 from ..export.routes import Routes, Unseen
 from ..export.sql_conditions import PlainSql, Sql
-from ..holders import described_fit
 from ..runtime.arguments import match_arg
-from ..tree import Fit, Node, Tree, view_of_outputs
+from ..tree import Fit, Node, Tree, described_view
 from .display import UncutFrame
 from .wording import PathWriter, describe_path, describe_path_as_chaidr
 
@@ -57,7 +56,7 @@ def rules(
     >>> rt.rules(fit, 3, format="r")["rule"][0]
     '!is.na(flipper_len) & flipper_len >= 206.5'
     """
-    return _rules(view_of_outputs(described_fit(fit)), nodes, format, dialect, unseen, describe_path)
+    return _rules(described_view(fit), nodes, format, dialect, unseen, describe_path)
 
 
 def chaid_rules(
@@ -86,9 +85,7 @@ def chaid_rules(
     >>> rt.chaid_rules(fit)["rule"].tolist()
     ['island in {Biscoe}', 'island in {Dream}', 'island in {Torgersen}']
     """
-    return _rules(
-        view_of_outputs(described_fit(fit)), nodes, format, dialect, "error", describe_path_as_chaidr
-    )
+    return _rules(described_view(fit), nodes, format, dialect, "error", describe_path_as_chaidr)
 
 
 def _rules(

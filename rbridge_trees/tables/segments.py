@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from ..chaidr.fit import ChaidFit
-from ..holders import Holder, described_fit
+from ..holders import Holder
 from ..rlang.arithmetic.sums import extended_row_sums, extended_sum
-from ..tree import Fit, Node, Tree, view_of_outputs
+from ..tree import Fit, Node, Tree, described_view
 from .display import UncutFrame, rounded
 from .wording import PathWriter, describe_path, describe_path_as_chaidr
 
@@ -40,7 +40,7 @@ def segment_table(fit: Fit, target: Any = None) -> pd.DataFrame:
     1     2  213.0   88.0   flipper_len < 206.5
     2     3  129.0  119.8  flipper_len >= 206.5
     """
-    return _segments(view_of_outputs(described_fit(fit)), target, describe_path)
+    return _segments(described_view(fit), target, describe_path)
 
 
 def chaid_table(fit: Fit, target: Any = None) -> pd.DataFrame:
@@ -66,7 +66,7 @@ def chaid_table(fit: Fit, target: Any = None) -> pd.DataFrame:
     2     3         0.0000      island in {Dream}
     3     4         0.0000  island in {Torgersen}
     """
-    return _segments(view_of_outputs(described_fit(fit)), target, describe_path_as_chaidr)
+    return _segments(described_view(fit), target, describe_path_as_chaidr)
 
 
 def _segments(tree: Tree, target: Any, describe: PathWriter) -> pd.DataFrame:
@@ -144,7 +144,7 @@ def chaid_importance(fit: ChaidFit | Holder) -> pd.DataFrame:
     0  species         1            74.2
     1      sex         2            25.8
     """
-    tree = view_of_outputs(described_fit(fit))
+    tree = described_view(fit)
     if tree.engine != "chaid":
         raise TypeError("chaid_importance needs a chaid fit. An rpart fit has fit.variable_importance.")
     importance = tree.importance
