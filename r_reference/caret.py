@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rbridge_trees.cart.control import R_CONTROLS
+from rbridge_trees.cart.control import R_CONTROLS, settle_control
 from rbridge_trees.comparison.comparing import compare
 from rbridge_trees.comparison.ledger import Ledger, Places
 from rbridge_trees.comparison.report import Comparison
 from rbridge_trees.comparison.tolerances import AMOUNT, RATIO
+from rbridge_trees.departures import refuse_departures
 from rbridge_trees.rlang.columns.factors import as_factor
 from rbridge_trees.rlang.columns.table import as_table
 from rbridge_trees.rlang.formulas.model_frame import row_argument, subset_argument
@@ -55,6 +56,7 @@ def train(
     """
     refuse_unknown(arguments, (*_PLAIN, *_OTHERS, *R_CONTROLS, "n_jobs", "r_probabilities"), "train argument")
     given, outcome = arguments.get, None
+    refuse_departures(settle_control(given("control"), {}).options)
     if formula is None:
         table = as_table(given("x"))
         outcome = row_argument("y", given("y"), table)

@@ -67,6 +67,8 @@ def rpart(
     [344, 214, 151, 63, 130, 7, 123]
     """
     refuse_departures(settle_control(control, dict(loose)).options)
+    if isinstance(method, str) and method == "absolute_error":
+        refuse_departures(["method='absolute_error'"])
     if not isinstance(method, str | RObject | None):
         raise TypeError('R cannot run a Python method. Write it in R, as method=run_r("keep(list(...))").')
     checked = Model.of(formula, data)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal, Unpack
 
 import numpy as np
@@ -11,6 +11,8 @@ from numpy.typing import ArrayLike
 
 from rbridge_trees.chaidr.control import ChaidControl, ChaidSettings, settle_control
 from rbridge_trees.chaidr.records import MISSING_LABEL, Method, Node, Response, Split
+from rbridge_trees.chaidr.steering import UNSTEERED
+from rbridge_trees.departures import refuse_departures
 from rbridge_trees.runtime.arguments import match_arg
 
 from .model import Model, RFit, labelled, numbers_for_r
@@ -54,6 +56,7 @@ def chaid(
     >>> r_reference.chaid("species ~ island", penguins).nodes[0].split.var
     'island'
     """
+    refuse_departures(name for name in loose if name in (*asdict(UNSTEERED), "xval"))
     settle_control(control, dict(loose))
     checked = Model.of(formula, data)
     trimmed = checked.trimmed()

@@ -99,6 +99,9 @@ def as_party(
     x = view(x).fit
     if view(x).engine == "rpart" and freq is not None:
         raise TypeError("freq is for a fit from chaid(). An rpart fit has only weights.")
+    if view(x).is_bounded or x.method == "absolute_error":
+        used = "monotonic_cst" if view(x).is_bounded else "method='absolute_error'"
+        raise ValueError(f"A party predicts its rows' own means or shares, so it cannot keep {used}.")
     rows = training_rows(x, data, weights=weights, freq=freq)
     if isinstance(x, RpartFit):
         # A party has no place for a row that `usesurrogate` left in an inner node.

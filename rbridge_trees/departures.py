@@ -8,12 +8,12 @@ from dataclasses import asdict
 from .cart.fit import RpartFit
 from .chaidr.fit import ChaidFit
 from .chaidr.steering import UNSTEERED
-from .holders import own_fit
+from .holders import own_fit, pruning_score
 
 
 def departures(fit: object) -> list[str]:
     """Each of them as the user asked for it, such as "max_leaf_nodes". A fit that R made has none."""
-    return list(_departures(own_fit(fit)))
+    return [*_departures(own_fit(fit)), *["prune_by"] * bool(pruning_score(fit))]
 
 
 def _departures(fit: object) -> Iterator[str]:

@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar, Unpack, overload
 
-from .holders import Holder, described_fit, own_fit
+from .holders import Holder, described_fit, own_fit, refuse_scored_pruning
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -131,6 +131,7 @@ def prune(tree: Prunes[T] | Holder, cp: float) -> T:
     >>> prune(fit, cp=0.4).frame.index.tolist()
     [1, 2, 3]
     """
+    refuse_scored_pruning(tree, "prune")
     return _method(tree, "prune")(cp)
 
 

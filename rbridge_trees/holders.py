@@ -55,5 +55,19 @@ def is_estimator(holder: Any) -> bool:
     return hasattr(holder, "_fitted_tree")
 
 
+def pruning_score(holder: Any) -> str | None:
+    """An estimator's `prune_by`, unless that is R's count of errors."""
+    return getattr(last_estimator(holder, past_transformers=True), "_pruning_score", None)
+
+
+def refuse_scored_pruning(holder: Any, function: str) -> None:
+    """For a function that goes by the fit's own `cp`, which is not that of `prune_by`."""
+    if score := pruning_score(holder):
+        raise ValueError(
+            f"{function}() measures cp by errors, and this estimator was pruned with prune_by={score!r}. "
+            "Read its cptable_ and cp_, or fit it again with another cp or prune."
+        )
+
+
 def _fit_of(holder: Any) -> Any:
     return holder._fitted_tree().fit if is_estimator(holder) else getattr(holder, "final_model", holder)

@@ -115,6 +115,11 @@ class Tree(ABC):
         """What a node of a regression tree predicts."""
         return "median" if self.fit.method == "absolute_error" else "mean"
 
+    @property
+    def is_bounded(self) -> bool:
+        """Whether monotonic constraints may hold a node's prediction away from its rows' own outcomes."""
+        return isinstance(self.fit, RpartFit) and bool(self.fit.control.monotonic_cst)
+
     def class_position(self, target: Any) -> int:
         """The place of a class that is given as the response's own value, or as R spells it."""
         position = class_code(self.classes, self.terms.response.labels, target)
@@ -281,10 +286,10 @@ class _RpartTree(Tree):
         values = self.fit.structure.values[position].tolist()
         if self.fit.method == "user":
             return {"prediction": values[0], "values": tuple(values)}
-        if self.statistic == "median":
-            return {"prediction": values[0]}
-        if self.fit.method != "anova":
+        if self.fit.method in ("poisson", "exp"):
             return {"prediction": values[0], "events": values[1]}
+        if self.statistic == "median" or self.is_bounded:
+            return {"prediction": values[0]}
         variance = risk / weight * rows / (rows - 1) if rows > 1 and weight > 0 else math.nan
         return {"prediction": values[0], "spread": math.sqrt(variance)}
 

@@ -7,6 +7,7 @@ import warnings
 import pandas as pd
 
 from ..holders import Holder
+from .control import refuse_options
 from .model import RpartModel, rpart_fit
 from .records import NO_CHILD
 from .text.cp_table import printcp
@@ -42,6 +43,9 @@ def meanvar_table(fit: RpartModel) -> pd.DataFrame:
     if fit.method != "anova":
         raise ValueError(f"meanvar() applies to trees of method 'anova', not {fit.method!r}.")
     fit.require_one_output()
+    refuse_options(
+        fit.control.options.keys() & {"monotonic_cst"}, "meanvar(), which needs the leaves' means,"
+    )
     nodes, values, _, _ = fit.structure
     is_leaf = nodes["left"] == NO_CHILD
     leaves = nodes[is_leaf]

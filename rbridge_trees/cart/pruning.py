@@ -9,7 +9,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..holders import Holder
+from ..holders import Holder, refuse_scored_pruning
 from ..runtime.arguments import match_arg, number
 from .model import Fit, RpartModel, rpart_fit
 from .records import NO_CHILD, Structure
@@ -83,6 +83,7 @@ def best_cp(fit: RpartModel | Holder, rule: Literal["min", "1se"] = "min") -> fl
     >>> len(best.frame) <= len(fit.frame)
     True
     """
+    refuse_scored_pruning(fit, "best_cp")
     fit = rpart_fit(fit, "best_cp")
     within_one_error = match_arg("rule", rule, ("min", "1se")) == "1se"
     if fit.cp_rows.shape[1] < 5:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from ..holders import Holder
+from ..holders import Holder, refuse_scored_pruning
 from .control import checked_xval, folds_by_label
 from .crossval import between, held_out_values
 from .fit import RpartFit
@@ -64,6 +64,7 @@ def xpred_rpart(
     >>> xpred_rpart(fit, cp=[0.1, 0.01], seed=1).shape
     (342, 2)
     """
+    refuse_scored_pruning(fit, "xpred_rpart")
     fit = rpart_fit(fit, "xpred_rpart")
     fit.require_whole("xpred_rpart()")
     problem = _problem_of(fit, n_jobs)
@@ -88,7 +89,8 @@ def _problem_of(fit: RpartFit, n_jobs: int | None) -> Problem:
     training = fit.training_rows("xpred_rpart()")
     if training.columns is None or training.y is None:
         raise ValueError(
-            "xpred_rpart() needs the training data, which this fit does not hold. Refit with x=True."
+            "xpred_rpart() needs the training data, which this fit does not hold. "
+            "Refit with x=True, or on a dense X if it was sparse."
         )
     response = _response(fit, training.y, training.weights)
     problem = Problem(

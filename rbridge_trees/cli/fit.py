@@ -10,7 +10,6 @@ examples:
 from __future__ import annotations
 
 import argparse
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..runtime.atomic import atomic_path
@@ -38,6 +37,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--save", type=file_path, metavar="MODEL.json", help="keep the model, for predict and export")
     add("--plot", type=file_path, metavar="FILE", help=f"draw the tree: {', '.join(_PICTURES)}")
     add("--plot-depth", type=int, metavar="N", help="draw only the top of a large tree (plot's max_depth)")
+    add("--plot-target", metavar="CLASS", help="show this class's rate in each node, coloured by index")
+    add("--plot-sideways", action="store_true", help="draw from left to right, with a line for each leaf")
     model_options.add_model_options(parser)
     data_options.add_scan_options(parser)
     data_options.add_type_options(parser)
@@ -60,7 +61,7 @@ def run(args: argparse.Namespace) -> int:
     if args.save:
         rbridge_trees.save(fit, args.save)
     if args.plot:
-        _draw(fit, args.plot, args.plot_depth, in_memory.attrs.get("labels", {}))
+        _draw(fit, args, in_memory.attrs.get("labels", {}))
     print(fit.summary() if args.summary else fit)
     if not args.summary:
         (_print_cp_tables if args.engine == "rpart" else _print_chaid_checks)(fit)
@@ -127,9 +128,10 @@ def _print_chaid_checks(fit: Any) -> None:
         print(line)
 
 
-def _draw(fit: Any, file: Path, max_depth: int | None, labels: dict[str, str]) -> None:
+def _draw(fit: Any, args: argparse.Namespace, labels: dict[str, str]) -> None:
     from ..pictures.style import new_axes
 
-    ax = fit.plot(ax=new_axes(None, pyplot=False), max_depth=max_depth, variable_labels=labels)
-    with atomic_path(file) as draft:
+    options = {"max_depth": args.plot_depth, "target": args.plot_target, "sideways": args.plot_sideways}
+    ax = fit.plot(ax=new_axes(None, pyplot=False), variable_labels=labels, **options)
+    with atomic_path(args.plot) as draft:
         ax.figure.savefig(draft, dpi=150)

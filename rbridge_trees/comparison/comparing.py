@@ -77,7 +77,7 @@ def compare(
             if ledger.close().matches:
                 raise
             ledger.leave_out("predictions", f"a fit cannot read newdata: {str(error).rstrip('.')}")
-    return replace(ledger.close(), departures=(tuple(departures(first)), tuple(departures(second))))
+    return replace(ledger.close(), departures=(tuple(departures(a)), tuple(departures(b))))
 
 
 def _engine(fit: object) -> str:

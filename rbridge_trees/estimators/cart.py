@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -36,12 +36,6 @@ _PAST_ROUNDING = 1 + 1e-9  # At a CP itself, rounding decides whether growth kee
 _FOR_RARE_OUTCOMES = (
     "Give prune_by='log_loss' to judge splits by their probabilities, or class_weight='balanced'."
 )
-# Those that growth from a sparse matrix knows. Any other makes it dense, unless it has its default.
-_SPARSE_PARAMETERS = {
-    *("cp", "minsplit", "minbucket", "maxdepth", "maxcompete", "maxsurrogate", "usesurrogate"),
-    *("surrogatestyle", "cost", "prune", "prune_by", "xval", "random_state", "categorical_features"),
-    *("n_jobs", "split", "prior", "loss", "class_weight", "method", "shrink", "order_levels", "criterion"),
-}
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -101,10 +95,13 @@ class _Rpart(TreeEstimator):
             n_leaves=splits.astype(np.intp) + 1,
         )
 
+    def _control(self) -> RpartControl:
+        settings = {name: getattr(self, name) for name in RpartControl.__slots__}
+        return rpart_control(**settings | {"xval": 0} if self.prune is None else settings)
+
     def _grow(self, frame: ModelFrame) -> RpartFit:
         rule = None if self.prune is None else match_arg("prune", self.prune, ("min", "1se"))
-        settings = {name: getattr(self, name) for name in RpartControl.__slots__}
-        control = rpart_control(**settings if rule else settings | {"xval": 0})
+        control = self._control()
         seed: Any = self.random_state if rule or control.is_random else None
         if isinstance(seed, np.random.RandomState):
             seed = seed.randint(LARGEST_INTEGER)
@@ -118,7 +115,8 @@ class _Rpart(TreeEstimator):
         problem = prepare(frame, **method, cost=self.cost, n_jobs=self.n_jobs)
         shown = {"weights": frame.per_row.get("weights"), **method}
         score = match_arg("prune_by", getattr(self, "prune_by", "errors"), ("errors", *SCORES))
-        if score != "errors":
+        self._pruning_score = None if score == "errors" else score
+        if self._pruning_score:
             if problem.terms.outputs:
                 raise ValueError(f"prune_by={score!r} needs one output, and y has several outputs.")
             growth = grow(problem, None, replace(control, cp=UNPRUNED), seed)
@@ -154,10 +152,9 @@ class _Rpart(TreeEstimator):
         return self.unpruned_fit_.corrected_cptable if self._cptable is None else self._cptable
 
     def _needs_dense(self, X: Any, y: Any) -> str | None:
-        for field in fields(self):
-            is_given = repr(getattr(self, field.name)) != repr(field.default)
-            if is_given and field.name not in _SPARSE_PARAMETERS:
-                return field.name
+        for option in self._control().options:
+            if option != "order_levels":  # A sparse X has no factors.
+                return option
         if self.maxcompete == 1 and getattr(self, "split", "gini") != "gini":
             return "maxcompete=1 with information"  # R's list then depends on which scores round to NaN.
         for name in ("method", "criterion"):  # `method` may be abbreviated.

@@ -13,7 +13,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from ..cart import diagnostics
 from ..cart.fit import RpartFit
 from ..cart.model import rpart_fit
-from ..holders import Holder
+from ..holders import Holder, refuse_scored_pruning
 from ..runtime.arguments import match_arg, number
 from ..tables.gains import Gains
 from ..tree import Fit, described_view
@@ -80,6 +80,7 @@ def plotcp(
     >>> fit = rt.rpart("body_mass ~ .", pd.read_csv("docs/examples/penguins.csv"), seed=1)
     >>> ax = rt.plotcp(fit, upper="splits")
     """
+    refuse_scored_pruning(x, "plotcp")
     fit = rpart_fit(x, "plotcp")
     table = _cross_validated(fit, "plotcp")
     top_axis = match_arg("upper", upper, ("size", "splits", "none"))

@@ -82,6 +82,8 @@ def training_totals(tree: Tree) -> Totals:
             "A tree of method 'absolute_error' records medians, and this needs its training rows' means. "
             "Use evaluate(), or gains() with data."
         )
+    if tree.is_bounded and not tree.classes:
+        return _totals_of_rows(tree)
     if predicts_rates(tree):
         columns: list[Any] = [[node.events for node in tree.nodes], _training_exposures(tree)]
     else:
@@ -96,6 +98,20 @@ def training_totals(tree: Tree) -> Totals:
     if predicts_rates(tree):
         return Totals(ended[:, 0], ended[:, 1:2], ended[:, 2])
     return Totals(ended[:, 0], ended[:, 1:], ended[:, 0])
+
+
+def _totals_of_rows(tree: Tree) -> Totals:
+    """Bounded predictions do not tell what the rows' outcomes were, so the rows are added up."""
+    rows: Any = tree.fit.training
+    if rows is None or rows.y is None:
+        raise ValueError(
+            "A tree with monotonic_cst records bounded predictions, and this needs its training rows' "
+            "outcomes, which this fit does not hold. Use evaluate(), or gains() with data."
+        )
+    weights = np.ones(len(rows.y)) if rows.weights is None else rows.weights
+    exposures, outcomes = rows.y.T if predicts_rates(tree) else (1.0, rows.y.ravel())
+    sums = [np.bincount(rows.where, weights * of, len(tree.nodes)) for of in (1.0, outcomes, exposures)]
+    return Totals(sums[0], sums[1][:, None], sums[2])
 
 
 def _training_exposures(tree: Tree) -> Floats:

@@ -29,6 +29,7 @@ def segment_table(fit: Fit, target: Any = None) -> pd.DataFrame:
     DataFrame
         `n` counts rows, by their frequencies. The case weights also enter `pct_n` and each `p_<class>`.
         `index` is 100 times a leaf's mean, or its share of `target`, over the root's.
+        A monotone tree's prediction is `value`, or `bounded_p_<class>` beside the rows' own shares.
 
     Examples
     --------
@@ -105,6 +106,9 @@ def _class_columns(tree: Tree, nodes: list[Node], target: Any) -> dict[str, Any]
     shares = weights.T / extended_row_sums(weights)  # Not `node.weight`, whose last bit can differ.
     columns: dict[str, Any] = {"prediction": [node.prediction for node in nodes]}
     columns |= {f"p_{name}": rounded(share, 4) for name, share in zip(tree.classes, shares, strict=True)}
+    if tree.is_bounded:
+        scored = 1 if target is None else tree.class_position(target)
+        columns[f"bounded_p_{tree.classes[scored]}"] = rounded((n.probabilities[scored] for n in nodes), 4)
     if target is not None:
         rates = shares[tree.class_position(target)]
         columns |= {"response_rate": rounded(rates, 4), "index": rounded(100 * rates / rates[0], 1)}

@@ -103,8 +103,8 @@ def validate(
             overall = _events(cases, tree.scores()[cases.positions] * cases.exposure)
         else:
             means, outcomes = tree.scores(), cases.response
-            is_leaf = [not node.children for node in nodes]
-            train_rates = np.where(is_leaf, means[at], train.outcomes[at, 0] / train.weights[at])
+            is_own_mean = [not (node.children or tree.is_bounded) for node in nodes]
+            train_rates = np.where(is_own_mean, means[at], train.outcomes[at, 0] / train.weights[at])
             overall = _errors(cases, means[cases.positions])
         rates = cases.by_node(tree, outcomes)[at] / cases.by_node(tree, cases.exposure)[at]
     table = pd.DataFrame(

@@ -72,7 +72,10 @@ class _Tree:
         return finished_tree(self._plan, self._tree, self._jobs, end_nodes)
 
     def _run(self, pause: int) -> bool:
-        """Run the kernel to that pause. Returns True if the tree is done, or cancelled."""
+        """Run the kernel to that pause. Returns True if the tree is done, or cancelled.
+
+        The kernel also stops when the tree is full. It sets `n_ranked` only at a pause.
+        """
         self._job["pause"], self._job["n_ranked"] = pause, -1
         lists = Lists(self._predictors, self._response.all_cases())
         while not continue_growing(self._method, lists, self._work, self._tree, self._jobs):
@@ -95,6 +98,7 @@ class _Tree:
             self._supply(chosen, rows, node)
             if self._run(AFTER_SEARCH):
                 return True
+            # Undo what this search noted, since it may be run again on more columns.
             for name in ("largest_improvement", "weakest_primary"):
                 job[name] = before[name][0]
             to_beat = self._tree.splits["improve"][first + limit - 1] if job["n_ranked"] == limit else 0.0
@@ -108,10 +112,11 @@ class _Tree:
                 self._supply(chosen := np.union1d(chosen, surrogates), rows, node)
         done = self._run(AT_NEXT_NODE)
         variables = self._tree.splits["variable"][first : job["n_splits"]]
-        variables[:] = chosen[variables]
+        variables[:] = chosen[variables]  # From places among the chosen to columns of X.
         return done
 
     def _improvements(self, rows: Positions, node: Any) -> Scores:
+        """Bounds on the best improvement of each column that might split the node."""
         job, y = self._job, self._response.y[rows]
         if not len(rows) or ((y == y[0]).all() and not node["dev"]):
             return Scores(_NO_COLUMNS, np.empty(0), np.empty(0))
@@ -120,6 +125,7 @@ class _Tree:
         return scores.where(scores.upper > NEGLIGIBLE * job["largest_improvement"])
 
     def _surrogates(self, rows: Positions, chosen: Indices, primary: Any) -> Indices:
+        """The columns that might be kept as surrogates. A fold's tree needs none for a complete column."""
         job, column = self._job, chosen[primary["variable"]]
         if not job["is_reported"] and np.isfinite(self._shared.columns.stored(column)[1]).all():
             return _NO_COLUMNS

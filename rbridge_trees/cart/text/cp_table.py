@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...holders import Holder
+from ...holders import Holder, refuse_scored_pruning
 from ...rlang.arithmetic.extended import Floats
 from ...rlang.text.collation import collation_order
 from ...rlang.text.formats import format_number, format_numbers
@@ -43,6 +43,7 @@ def printcp(x: RpartModel | Holder, digits: int = 5) -> None:
     Root node error: 192/344 = 0.55814
     ...
     """
+    refuse_scored_pruning(x, "printcp")
     x = rpart_fit(x, "printcp")
     print(format_cp(x, digits))
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -39,7 +40,24 @@ def control_of(fit: RValue, lacking: list[str]) -> RpartControl:
     lacking += [f"control${name}" for name in R_CONTROLS if name not in settings]
     if fit["cptable"].has_numbers and len(fit["cptable"]) and fit["cptable"].matrix()[-1, 0] >= 0:
         settings.setdefault("cp", fit["cptable"].matrix()[-1, 0])  # The last CP gives this same tree.
-    return rpart_control(**settings)
+    return rpart_control(**settings, **_options_of(fit["control"]))
+
+
+def _options_of(control: RValue) -> dict[str, Any]:
+    """Those that R lacks, which `write_rds` keeps. R itself ignores such names."""
+    readers: dict[str, Callable[[RValue], Any]] = {
+        "monotonic_cst": lambda signs: {name: sign.integer() for name, sign in signs.items()},
+        "max_leaf_nodes": RValue.integer,
+        "max_features": RValue.integer,
+        "splitter": lambda name: "".join(name.texts()),
+        "min_weight_fraction_leaf": RValue.number,
+        "order_levels": RValue.texts,
+    }
+    options = {}
+    for name, read in readers.items():
+        with contextlib.suppress(TypeError, ValueError, OverflowError):
+            options |= rpart_control(**{name: read(control[name])}).options
+    return options
 
 
 def parms_of(
