@@ -1,4 +1,4 @@
-"""Monotone trees and `prune_by` in the functions that assume R's tree: a right result, or a refusal by name."""
+"""Monotone trees and `prune_by` where R's tree is assumed: a right result, or a refusal by name."""
 
 import numpy as np
 import pandas as pd

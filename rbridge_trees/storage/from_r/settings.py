@@ -53,7 +53,7 @@ def _options_of(control: RValue) -> dict[str, Any]:
         "min_weight_fraction_leaf": RValue.number,
         "order_levels": RValue.texts,
     }
-    options = {}
+    options: dict[str, Any] = {}
     for name, read in readers.items():
         with contextlib.suppress(TypeError, ValueError, OverflowError):
             options |= rpart_control(**{name: read(control[name])}).options
