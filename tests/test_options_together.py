@@ -97,3 +97,8 @@ def test_the_command_draws_for_a_meeting(tmp_path):
     assert "Index 100" in upright
     assert main([*call, "--plot-target", "yes", "--plot-sideways"]) == 0
     assert picture.read_text().partition("viewBox")[0] != upright.partition("viewBox")[0]
+
+
+def test_monitor_refuses_a_table_as_its_periods():
+    with pytest.raises(ValueError, match="by must be a column's name"):
+        rt.monitor(monotone("bad"), DATA, DATA)

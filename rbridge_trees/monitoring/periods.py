@@ -58,7 +58,8 @@ def read_periods(table: Table, by: Any, every: str | None) -> Periods:
 def period_column(table: Table, by: Any) -> pd.Series:
     if by is None:
         return pd.Series(pd.Categorical.from_codes(np.zeros(table.n_rows, np.int8), pd.Index(["all rows"])))
-    if not isinstance(by, str) and (not hasattr(by, "__len__") or len(by) != table.n_rows):
+    is_column = hasattr(by, "__len__") and getattr(by, "ndim", 1) == 1 and len(by) == table.n_rows
+    if not (isinstance(by, str) or is_column):
         raise ValueError(f"by must be a column's name, or a value for each of the {table.n_rows:,} rows.")
     refuse_reordered("by", by, "the data", table.own_index)
     values = table.answering_to([by]).column(by) if isinstance(by, str) else by
