@@ -22,6 +22,7 @@ from .workspace import NO_PARENT
 
 _THRESHOLDS_AT_ONCE = 640  # Their totals stay in the fastest cache.
 _RECENT = 128
+_LEAST_SHARED_ROWS = 20_000
 
 
 class CrossValidation(NamedTuple):
@@ -98,20 +99,24 @@ def held_out_values(
 def _held_out_errors(
     problem: Problem, folds: list[Fold], trees: list[Grown], thresholds: Floats, method: Any, as_r: bool
 ) -> tuple[Floats, Floats, bool]:
-    totals = np.zeros((3, len(thresholds)))
+    at_once = _THRESHOLDS_AT_ONCE
+    if len(problem.response.time) >= _LEAST_SHARED_ROWS:  # Threads can share their logarithms.
+        at_once = min(at_once, -(-len(thresholds) // max(problem.threads, 1)))
 
-    def add_folds(start: int) -> bool:
-        span, unrouted = slice(start, start + _THRESHOLDS_AT_ONCE), False
-        some = ErrorTotals(*totals[:, span])
-        for tree, scaled in zip(trees, scaled_in_turn(thresholds[span], folds), strict=True):
+    def add_folds(start: int) -> tuple[Floats, bool]:
+        some, unrouted = thresholds[start : start + at_once], False
+        totals = np.zeros((3, len(some)))
+        rows = ErrorTotals(totals[0], totals[1], totals[2])
+        for tree, scaled in zip(trees, scaled_in_turn(some, folds), strict=True):
             form, values = problem.response.scoring_form(method, tree.values)
-            unrouted |= add_fold_errors(form, tree._replace(values=values), scaled, as_r, some)[1]
-        return unrouted
+            scored = tree if values is tree.values else tree._replace(values=values)
+            unrouted |= add_fold_errors(form, scored, scaled, as_r, rows)[1]
+        return totals, unrouted
 
-    starts = range(0, len(thresholds), _THRESHOLDS_AT_ONCE)
-    threads = problem.threads if len(starts) > 1 else 0
-    unrouted = any(map_on_threads(add_folds, starts, threads, label="Scoring"))
-    return totals[0], totals[1], unrouted
+    starts = range(0, len(thresholds), at_once)
+    parts = map_on_threads(add_folds, starts, problem.threads, label="Scoring", brief=True)
+    totals = parts[0][0] if len(parts) == 1 else np.concatenate([some for some, _ in parts], axis=1)
+    return totals[0], totals[1], any(unrouted for _, unrouted in parts)
 
 
 def add_fold_errors(

@@ -55,12 +55,14 @@ def continue_growing(method: Any, data: Any, work: Any, tree: GrowingTree, jobs:
         evaluated = job.n_nodes
         node = nodes[job.current]
         if node.stage == 0:
-            job.reached = node.start
+            job.reached, node.budget = node.start, _budget(nodes, node, job)
             if not has_room(tree, job):
                 return False
-            if may_split(node, job):
-                largest = job.largest_improvement
+            if may_split(node, job) and not is_doomed(node, 0.0, job):
+                largest, weakest, job.weakest_primary = job.largest_improvement, job.weakest_primary, np.inf
                 n_ranked = try_split(work, method, data, tree, job)
+                node.improvement, job.weakest_primary = job.weakest_primary, weakest  # Until it is settled.
+                node.largest_so_far = job.largest_improvement
                 if n_ranked == WAITING:
                     return False
                 if n_ranked:
@@ -109,6 +111,26 @@ def may_split(node: Any, job: Any) -> bool:
 
 
 @small_step
+def _budget(nodes: NDArray[Any], node: Any, job: Any) -> float:
+    """What is left of its parent's, after one split and the least that its sibling can cost."""
+    if node.parent == NO_PARENT:
+        return node.dev
+    parent = nodes[node.parent]
+    sibling = (
+        nodes[parent.left].least_cost if node.number % 2 else min(nodes[parent.right].dev, job.split_price)
+    )
+    left_over = parent.budget - job.split_price - sibling
+    return node.dev if node.dev < left_over else left_over
+
+
+@small_step
+def is_doomed(node: Any, children_cost: float, job: Any) -> bool:
+    """Whether R surely prunes a split of this node whose children cost so much: see docs/internals.md."""
+    is_priced = job.split_price > 0 and job.complexity_error < job.alpha - job.split_price
+    return is_priced and node.budget <= job.split_price + children_cost
+
+
+@small_step
 def _note_call(a: float, b: float, job: Any) -> None:
     """Note whether R's rounding could put these two in the other order."""
     job.is_unsure |= job.complexity_error != 0 and not abs(a - b) > job.complexity_error
@@ -136,7 +158,7 @@ def _advance(nodes: NDArray[Any], job: Any) -> None:
     """Leave the current node for its left child, then its right child, then its parent."""
     node = nodes[job.current]
     node.stage += 1
-    job.current = node.parent
+    job.current, node.least_cost = node.parent, node.dev
     if node.left == NO_CHILD:
         node.complexity, node.branch_risk, node.branch_splits = job.alpha, node.dev, 0
     elif node.stage == 1:
@@ -147,7 +169,13 @@ def _advance(nodes: NDArray[Any], job: Any) -> None:
         nodes[node.right].ceiling = min(node.ceiling if node.depth else node.dev, most_saved) - job.alpha
         job.current = node.right
     else:
+        cost = job.split_price + nodes[node.left].least_cost + nodes[node.right].least_cost
+        node.least_cost = node.dev if node.dev < cost else cost
         settle_complexity(node, nodes[node.left], nodes[node.right], job)
+        # Whether R ignores a fold's split is of no account if it is pruned, and has left no trace.
+        is_traceless = node.complexity <= job.alpha and node.largest_so_far == job.largest_improvement
+        if not (is_traceless and job.split_price):
+            job.weakest_primary = min(job.weakest_primary, node.improvement)
         if node.complexity <= job.alpha and not job.keeps_pruned:  # Its nodes and splits are the last ones.
             job.n_nodes, job.n_splits = node.left, node.first_split
             node.left = node.right = NO_CHILD

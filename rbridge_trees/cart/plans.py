@@ -34,10 +34,13 @@ class Grown(NamedTuple):
 
 
 def finished_tree(plan: Plan, tree: GrowingTree, job: NDArray[Any], end_nodes: NDArray[np.int32]) -> Grown:
-    n_nodes, n_splits = job["n_nodes"][0], job["n_splits"][0]
-    splits = (_copied(tree.splits[:n_splits]), tree.sides[:n_splits].copy()) if plan.is_reported else ()
+    n_nodes = job["n_nodes"].item()
     nodes, values = _copied(tree.nodes[:n_nodes]), tree.values[:n_nodes].copy()
-    return Grown(nodes, values, plan.held_out, end_nodes, *splits)
+    if not plan.is_reported:
+        return Grown(nodes, values, plan.held_out, end_nodes)
+    n_splits = job["n_splits"].item()
+    splits, sides = _copied(tree.splits[:n_splits]), tree.sides[:n_splits].copy()
+    return Grown(nodes, values, plan.held_out, end_nodes, splits, sides)
 
 
 def _copied(records: NDArray[Any]) -> NDArray[Any]:

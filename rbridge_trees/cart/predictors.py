@@ -68,7 +68,7 @@ class Sorter:
 
     def all(self, threads: int) -> Predictors:
         if not all(self._is_done):
-            map_on_threads(self.list_of, range(len(self._x)), threads, label="Sorting")
+            map_on_threads(self.list_of, range(len(self._x)), threads, label="Sorting", brief=True)
         return self.so_far()
 
     def summing_order(self) -> NDArray[np.uint32]:
@@ -120,8 +120,10 @@ def _read_levels(
 
 def read_only(values: NDArray[Any], dtype: DTypeLike = np.float64) -> NDArray[Any]:
     """One type for the kernels, whoever owns the memory."""
-    view = np.require(values, dtype, ["C", "A"]).view()
-    view.flags.writeable = False
+    view = np.asarray(values, dtype, "C").view()
+    if not view.flags.aligned:
+        view = view.copy()
+    view.setflags(write=False)
     return view
 
 

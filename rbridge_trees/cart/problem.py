@@ -21,6 +21,7 @@ from .predictors import Sorter
 
 _SMALL_CELLS = 4000  # A fit of no more is over before a thread would start,
 _FEW_LEVELS = 12  # unless it tries all subsets of more levels than this.
+_BRIEF_CELLS = 10_000_000  # Times the classes. With no more, one of R's trees takes a second or two at most.
 _MOST_CELLS_AT_ONCE = 500_000_000  # Each thread has its own lists, at four bytes a cell.
 
 
@@ -49,16 +50,22 @@ class Problem:
 
     @cached_property
     def threads(self) -> int:
-        """0 runs a small job in the caller's thread. Any other runs apart, so that Ctrl-C is heard."""
+        """0 runs a small job in the caller's thread. A long one runs apart, so that Ctrl-C is heard."""
         if self.sparse:  # Its trees grow mostly in Python, so more threads would only add memory.
             return 1
         threads, cells = thread_count(self.n_jobs), len(self.index) * len(self.columns)
-        levels = subset_levels(self.terms.predictors, self.columns, self.response)
         if self.response.name == "user":  # A user's functions need not be safe to call from several threads.
             return 1
-        if cells <= _SMALL_CELLS and max(levels.values(), default=0) <= _FEW_LEVELS:
+        if self.is_brief and cells <= _SMALL_CELLS:
             return 0
         return threads if self.n_jobs else min(threads, max(2, _MOST_CELLS_AT_ONCE // cells))
+
+    @cached_property
+    def is_brief(self) -> bool:
+        """Whether Ctrl-C can wait for a tree to be done."""
+        levels = subset_levels(self.terms.predictors, self.columns, self.response).values()
+        is_small = len(self.index) * len(self.columns) * self.response.n_channels <= _BRIEF_CELLS
+        return is_small and max(levels, default=0) <= _FEW_LEVELS and self.response.name != "user"
 
     @cached_property
     def sorter(self) -> Sorter:

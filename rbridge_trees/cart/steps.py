@@ -26,6 +26,7 @@ from .plans import Grown, Plan
 from .predictors import checksums
 from .problem import Problem
 from .reporting import places_in, preorder_of, reported_nodes, with_csplit
+from .tallies.table import coded_problem
 
 # The cp table divides by the root's risk, and cross-validation multiplies two risks.
 _MOST_RISK, _MOST_VALIDATED_RISK = 1e300, 1e140
@@ -51,8 +52,8 @@ def grow(
     if not isinstance(control.xval, int):
         control = replace(control, xval=folds_by_label(control.xval, problem.index))
     control, risk = fitted_options(control, problem), root_risk(problem)
-    # R does not cross-validate a user-written method.
-    folds = [] if problem.response.name == "user" else draw_folds(problem, control.xval, seed)
+    xval = 0 if problem.response.name == "user" else control.xval  # R does not cross-validate such a method.
+    coded, folds = coded_problem(problem, control, meanwhile=lambda: draw_folds(problem, xval, seed))
     refuse_extreme_risk(risk, bool(folds))
     alpha = control.cp * risk
 
@@ -63,7 +64,7 @@ def grow(
 
     own_state, *fold_states = random_states(control, seed, len(folds))
     plans = [Plan(alpha, is_reported=True, random_state=own_state), *fold_plans(alpha, folds, fold_states)]
-    tree, *fold_trees = grow_trees(problem, control, plans, thresholds)
+    tree, *fold_trees = grow_trees(problem, control, plans, thresholds, coded)
     return Growth(problem, control, None if isinstance(seed, Stream) else seed, risk, tree, folds, fold_trees)
 
 

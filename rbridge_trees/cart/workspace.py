@@ -31,6 +31,10 @@ GROWING_NODE = np.dtype(
         ("n_held", np.int64),
         ("stage", np.int64),  # 0 until it is tried for a split; 1 and 2 while its children grow.
         ("ceiling", np.float64),  # R's upper bound on its complexity, which can stop growth early.
+        ("budget", np.float64),  # Unless its branch can cost less, it or an ancestor will be pruned.
+        ("least_cost", np.float64),  # Of any pruning of its branch: the leaves' risk, and the splits' price.
+        ("improvement", np.float64),  # Its primary's,
+        ("largest_so_far", np.float64),  # and the job's largest once it was searched.
         ("branch_risk", np.float64),  # The total risk of the leaves below it,
         ("branch_splits", np.int64),  # and the number of splits there.
         ("majority_side", np.int64),  # Where its split sends more weight: LEFT, RIGHT, or ABSENT on a tie.
@@ -43,6 +47,7 @@ GROWING_NODE = np.dtype(
 JOB = np.dtype(
     [
         ("alpha", np.float64),  # A split must save more risk than this: cp times the root's risk.
+        ("split_price", np.float64),  # Just under alpha; or 0, to search even the nodes that are doomed.
         ("n_held", np.int64),  # How many rows are held out.
         ("is_reported", np.int64),  # If not, surrogates are sought only where a row needs them.
         ("minsplit", np.int64),  # These seven are rpart.control's.

@@ -24,6 +24,7 @@ from .model import rpart_fit
 from .options.settling import random_states
 from .predictors import checksums
 from .problem import Problem
+from .tallies.table import coded_problem
 
 
 def xpred_rpart(
@@ -70,14 +71,13 @@ def xpred_rpart(
     problem = _problem_of(fit, n_jobs)
     cp = between(fit.cp_rows[:, 0], (1 + fit.cp_rows[0, 0]) / 2) if cp is None else _checked_cp(cp)
     given = checked_xval(xval)
-    folds = draw_folds(
-        problem, given if isinstance(given, int) else folds_by_label(given, problem.index), seed
-    )
+    numbers = given if isinstance(given, int) else folds_by_label(given, problem.index)
+    coded, folds = coded_problem(problem, fit.control, meanwhile=lambda: draw_folds(problem, numbers, seed))
     if not folds:
         raise ValueError("xpred_rpart() needs at least two folds.")
     risk = root_risk(problem)
     plans = fold_plans(fit.control.cp * risk, folds, random_states(fit.control, seed, len(folds))[1:])
-    trees = grow_trees(problem, fit.control, plans, lambda _: scaled_in_turn(cp * risk, folds))
+    trees = grow_trees(problem, fit.control, plans, lambda _: scaled_in_turn(cp * risk, folds), coded)
     predictions = held_out_values(problem, folds, trees, cp * risk, return_all or bool(fit.terms.outputs))
     if predictions.shape[2] > 1:
         return predictions

@@ -2,6 +2,7 @@
 
 import warnings
 from collections import Counter
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,8 @@ import pytest
 
 import r_reference
 import rbridge_trees as rt
+from rbridge_trees.cart import grower
+from rbridge_trees.cart.tallies import refitting
 from rbridge_trees.cart.tallies.grower import TallyGrower
 from tests.support.hard_cases import hard_case
 from tests.support.random_cases import random_case
@@ -130,6 +133,40 @@ def test_extreme_cuts_and_weights(grown, method, first, step, heavy):
         with from_tallies(seed):
             assert not differing(figures("y ~ .", data, **arguments), expected), seed
     assert grown.total()
+
+
+@pytest.mark.parametrize("response", ["fractions", "seven classes", "events"])
+def test_folds_with_more_nodes_than_lanes(grown, monkeypatch, response):
+    monkeypatch.setattr(refitting, "_MOST_LANES", 5)
+    rng, data, signal = survey(3, 1500)
+    left, columns = RESPONSES[response](rng, signal)
+    call = f"{left} ~ age + region + income", data.assign(**columns)
+    arguments = {"weights": rng.uniform(1, 3, 1500), "cp": 0.002}
+    with from_lists():
+        expected = figures(*call, **arguments)
+    with from_tallies(2):
+        assert not differing(figures(*call, **arguments), expected)
+    assert grown.total() > 10 + grown["given up"]
+
+
+@pytest.mark.parametrize("make_case", [random_case, hard_case])
+def test_skipping_doomed_nodes_changes_nothing(make_case):
+    for seed in range(200, 260):
+        case = make_case("rpart", seed, 600)
+        with from_lists(), mock.patch.object(grower, "_LEAST_PRICED_CP", np.inf):
+            expected = figures(case.formula, case.data, **case.arguments)
+        with from_tallies(seed) if seed % 2 else from_lists():
+            assert not differing(figures(case.formula, case.data, **case.arguments), expected), case
+
+
+@pytest.mark.parametrize("source", [from_lists, lambda: from_tallies(2)])
+def test_a_fold_ignores_a_useful_split_that_is_tiny_beside_an_earlier_trees(source):
+    """Only both columns together tell anything. As in R, the first tree finds that, and no fold does."""
+    a, b = np.arange(400) % 2, np.arange(400) // 2 % 2
+    data = pd.DataFrame({"a": a, "b": b, "y": (a ^ b) + 1e-6 * a})
+    with source():
+        table = rt.rpart("y ~ .", data, xval=np.arange(400) // 4 % 5 + 1).cptable
+    assert table["rel error"].iloc[-1] == pytest.approx(0) and table["xerror"].iloc[-1] == pytest.approx(1)
 
 
 def test_the_number_of_threads_changes_nothing(grown):

@@ -12,5 +12,5 @@ def from_lists():
 def from_tallies(seed):
     """The seed picks which predictors are ranged, how wide the ranges are, and whether rows merge."""
     most_values, n_ranges = (4, 16, 4096)[seed % 3], (3, 8, 32)[seed // 3 % 3]
-    limits = table.Limits(0, 0, most_values, (n_ranges, n_ranges), 1, 10**6, (0.8, 1)[seed // 9 % 2])
+    limits = table.Limits(0, 0, most_values, (n_ranges, n_ranges), 1, 10**6, (0.8, 1)[seed // 9 % 2], 1)
     return mock.patch.object(table, "LIMITS", limits)

@@ -20,6 +20,9 @@ class AnovaResponse(Response):
     def kernel_form(self, cases: Cases) -> Anova:
         return Anova(cases)
 
+    def most_improvement(self, root_risk: float) -> float:
+        return 1.0
+
     def tally_facts(self) -> TallyFacts:
         is_whole, mean = self.has_whole_sums(self.y), float(self.y.mean())
         return TallyFacts(4, self.has_whole_sums(), is_whole, float(round(mean)) if is_whole else mean)

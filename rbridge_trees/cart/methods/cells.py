@@ -13,7 +13,7 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from ...runtime.compiling import implements, operation, small_step
+from ...runtime.compiling import flag, implements, operation, small_step
 from . import interface as op
 from .anova import Anova
 from .classes import Classes, choose_class, mean_classes
@@ -54,6 +54,12 @@ def cell_risk(
 
     The cell's mass and amounts are off by at most this share of `source`'s, and its other sums of `whole`'s.
     """
+    raise NotImplementedError
+
+
+@operation
+def write_best_values(method: Any, cell: Floats, centre: float, values: Floats) -> None:
+    """Those with the least risk, which then bounds that of any node with these rows among its own."""
     raise NotImplementedError
 
 
@@ -184,6 +190,16 @@ def _deviance(
 @implements(cell_deviation, Poisson)
 def _deviation_of_events(method: Any, cell: Floats, rate: float, whole: Floats, error_share: float) -> float:
     return cell[AMOUNTS] + rate * cell[MASS]
+
+
+@implements(write_best_values, Anova, Classes)
+def _write_own_values(method: Any, cell: Floats, centre: float, values: Floats) -> None:
+    write_values(method, cell, centre, flag(False), values)
+
+
+@implements(write_best_values, Poisson)
+def _write_unshrunken_rate(method: Poisson, cell: Floats, centre: float, values: Floats) -> None:
+    values[0] = cell[AMOUNTS] / cell[MASS]
 
 
 @operation

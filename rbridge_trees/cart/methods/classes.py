@@ -98,6 +98,9 @@ class ClassResponse(Response):
     def least_mass(self) -> float:
         return super().least_mass() * self.least_altered
 
+    def most_improvement(self, root_risk: float) -> float:
+        return float(self._altered @ self._class_weights) * math.log(self.n_channels)  # No impurity is more.
+
     def tally_facts(self) -> TallyFacts | None:
         is_whole = self.has_whole_sums()
         # R's rounding can make a class's weight negative, and so its information NaN.

@@ -119,6 +119,10 @@ class Response(ABC):
         """A lower bound on the mass of a row that takes part in a search."""
         return 1.0 if self.weights is None else float(self.weights[self.weights > 0].min())
 
+    def most_improvement(self, root_risk: float) -> float:
+        """A bound on any split's. If it is finite, folds skip doomed nodes, so no risk may be negative."""
+        return np.inf
+
     def tally_facts(self) -> TallyFacts | None:
         """None if only lists can grow its trees."""
         return None

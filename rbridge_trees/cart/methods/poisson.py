@@ -59,6 +59,9 @@ class PoissonResponse(Response):
     def least_mass(self) -> float:
         return super().least_mass() * float(self.time.min())
 
+    def most_improvement(self, root_risk: float) -> float:
+        return root_risk
+
     def tally_facts(self) -> TallyFacts:
         return TallyFacts(6, self.has_whole_sums(), self.has_whole_sums(self.y, self.time))
 

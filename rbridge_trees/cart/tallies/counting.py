@@ -37,6 +37,18 @@ def count_units(units: Positions, by_unit: NDArray[np.uint16], cells: Floats, ta
         add_cell(tally, by_unit[unit], cells[unit])
 
 
+@step
+def count_opened(rows: Positions, cell_of: Positions, cells: Floats, opened: Floats) -> None:
+    """Add each row's cell to that of its value."""
+    never_inline()
+    for i in range(len(rows)):
+        prefetch(cells[rows[unsigned(min(i + _LOOK_AHEAD, len(rows) - 1))]])
+        source, target = cells[rows[i]], opened[cell_of[i]]
+        for k in range(0, len(source), WIDTHS[0]):
+            for lane in range(WIDTHS[0]):
+                target[unsigned(k + lane)] += source[unsigned(k + lane)]
+
+
 @small_step
 def add_cell(cells: Floats, places: NDArray[Any], cell: Floats) -> None:
     """To each of the cells at these places."""

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...runtime.compiling import flag, signed, small_step, step
+from ...runtime.compiling import flag, signed, small_step, step, unsigned
+from ...runtime.instructions import lowest_bit
 from ..methods import interface as op
 from ..methods.cells import cell_deviation, cell_mass, is_direction_sure
 from ..methods.interface import ABS_DEVIATION, AMOUNTS, COUNT, MASS, MOVED, REST, Floats, NodeScale
@@ -17,6 +18,8 @@ from ..search.levels import divide_levels, level_additions
 from ..search.scan import Best, Search, consider, no_candidate
 from ..search.screen import gain_ceiling
 from .ordering import Column
+
+_WORD = 64  # Bits.
 
 
 class NodeSums(NamedTuple):
@@ -49,10 +52,14 @@ def find_cut(
             finding.high = np.inf
             return
         best, moved, rows, best_cell, has_direction = no_candidate(search, to_beat), 0.0, 0, 0, True
-        for at in range(len(cells)):
-            cell = cells[at]
-            if cell[COUNT] == 0:
+        start, occupied = -_WORD, np.uint64(0)
+        while occupied or start + _WORD < len(cells):
+            if not occupied:
+                start += _WORD
+                occupied = _occupied(cells[start : start + _WORD])
                 continue
+            at, occupied = start + lowest_bit(occupied), occupied & (occupied - np.uint64(1))
+            cell = cells[unsigned(at)]
             mass = cell_mass(method, cell)
             for channel in range(op.channels(method)):
                 amount = cell[AMOUNTS + channel] - search.centre * mass
@@ -168,6 +175,15 @@ def mark_ranges(
             is_open[code] = not gain_ceiling(method, blocks, code, rate, lightest, flag(True)) < cutoff
         found |= is_open[code]
     return found
+
+
+@small_step
+def _occupied(cells: Floats) -> Any:
+    """A bit for each cell that has rows. In a small node, a branch on each would often be mispredicted."""
+    bits = np.uint64(0)
+    for at in range(len(cells)):
+        bits |= np.uint64(cells[at, COUNT] != 0) << np.uint64(at)
+    return bits
 
 
 @small_step

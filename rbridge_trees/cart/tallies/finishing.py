@@ -11,8 +11,7 @@ from ...runtime.compiling import kernel, signed, small_step, step, unsigned
 from ..columns import column_of
 from ..growth import settle_complexity
 from ..methods import interface as op
-from ..methods.cells import write_values
-from ..methods.interface import AMOUNTS, MASS, Floats, Positions
+from ..methods.interface import Positions
 from ..predictors import Predictors
 from ..records import NO_CHILD
 from ..workspace import GrowingTree
@@ -165,39 +164,3 @@ def without_pruned(tree: GrowingTree, job: NDArray[Any], roles: NDArray[np.int64
     tree.nodes[: len(kept)], tree.values[: len(kept)] = nodes, tree.values[kept]
     tree.splits[: len(used)], tree.sides[: len(used)] = splits, tree.sides[used]
     job["n_nodes"], job["n_splits"], job["keeps_pruned"] = len(kept), len(used), False
-
-
-@kernel
-def refit_values(
-    method: Any,
-    summing_order: Positions,
-    unit_of: Positions,
-    is_held: NDArray[np.bool_],
-    end_nodes: NDArray[np.int32],
-    nodes: NDArray[Any],
-    paths: Positions,
-    cells: Floats,
-    values: Floats,
-) -> None:
-    """Give a fold's tree R's fitted values.
-
-    `paths` is room for each node's way down from the root, and an empty way for held-out rows. Each is padded
-    with spare cells, as a loop of fixed length is faster than one that climbs the tree.
-    """
-    for k in range(len(paths)):
-        for level in range(paths.shape[1]):
-            paths[k, level] = len(nodes) + level
-            if 0 < k < len(nodes):
-                paths[k, level] = k if nodes[k].depth == level + 1 else paths[nodes[k].parent, level]
-    for i in range(len(summing_order)):
-        row = summing_order[i]
-        channel, amount, mass = op.row_terms(method, row, 0.0)
-        end, is_left_out = signed(end_nodes[unit_of[row] if len(unit_of) else row]), signed(is_held[row])
-        for k in paths[unsigned(end + (len(nodes) - end) * is_left_out)]:
-            cells[k, MASS] += mass
-            cells[k, AMOUNTS + channel] += amount
-        channel, amount, mass = op.row_terms(method, i, 0.0)  # The root is summed in the data's order.
-        cells[0, MASS] += mass * (not is_held[i])
-        cells[0, AMOUNTS + channel] += amount * (not is_held[i])
-    for k in range(len(values)):
-        write_values(method, cells[k], 0.0, k == 0, values[k])

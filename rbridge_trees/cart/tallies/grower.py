@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...runtime.threads import map_on_threads
 from ..growth import continue_growing
 from ..plans import FIRST_ROOM, Grown, Plan, finished_tree
 from ..workspace import GrowingTree, doubled, new_tree
 from . import nodes  # noqa: F401  It registers the operations that `continue_growing` calls.
 from .coding import note_ranks
-from .finishing import evaluate_in_order, mark_branches, refit_values, rescore, without_pruned
-from .layout import TallySpace, new_cells, new_space
+from .finishing import evaluate_in_order, mark_branches, rescore, without_pruned
+from .layout import TallySpace, new_space
+from .refitting import FoldRows, refit
 from .table import CodedProblem
 
 
@@ -43,32 +44,33 @@ class TallyGrower:
         self._idle.append((method, work, tree))
         return grown
 
-    def sort_ahead(self) -> None:
-        """Work for one thread while another grows the first tree, which will need it."""
+    def sort_ahead(self, has_time: Callable[[], bool]) -> None:
+        """Work for one thread while another grows the first tree: what that needs, and then what it may."""
         if not self._source.facts.has_exact_values:
             self._sorter.summing_order()
+        for j in self.to_rescore():
+            if has_time():
+                self._sorter.list_of(j)
 
-    def rescore(self, grown: Grown, job: NDArray[Any]) -> None:
-        """Give the reported tree R's improvements, to the bit."""
+    def to_rescore(self) -> range:
+        """The predictors whose improvements from tallies are not R's to the bit."""
+        return range(0 if self._source.facts.has_exact_scores else len(self._source.problem.columns))
+
+    def rescore(self, grown: Grown, job: NDArray[Any], j: int) -> None:
+        """Give R's improvements to the reported tree's splits on one predictor."""
         tree, table = GrowingTree(grown.nodes, grown.values, grown.splits, grown.sides), self._source.table
-
-        def run(j: int) -> None:
-            spans = np.empty((len(tree.nodes), 3), np.int64)
-            mark_branches(tree.nodes, tree.splits, j, spans)
-            if not spans[0, 0]:
-                return
-            method, work, _ = room = self._take_room()
-            rows, about = self._sorter.list_of(j), table.coded.about[j]
-            if not about["is_sorted"]:  # A factor's list holds its levels.
-                rows = self._sorter.data_order[rows < about["n_codes"]]
-            own, spare = work.summed_rows[: len(rows)], work.ordering.rows
-            predictors = table.orders.predictors
-            own[:] = rows
-            rescore(method, predictors, j, own, self._place_of_row, tree, job, spans, spare, work.candidates)
-            self._idle.append(room)
-
-        if not self._source.facts.has_exact_scores and len(tree.nodes) > 1:
-            map_on_threads(run, range(len(table.coded.about)), self._source.problem.threads, label="Scoring")
+        spans = np.empty((len(tree.nodes), 3), np.int64)
+        mark_branches(tree.nodes, tree.splits, j, spans)
+        if not spans[0, 0]:
+            return
+        method, work, _ = room = self._take_room()
+        rows, about = self._sorter.list_of(j), table.coded.about[j]
+        if not about["is_sorted"]:  # A factor's list holds its levels.
+            rows = self._sorter.data_order[rows < about["n_codes"]]
+        own, spare, predictors = work.summed_rows[: len(rows)], work.ordering.rows, table.orders.predictors
+        own[:] = rows
+        rescore(method, predictors, j, own, self._place_of_row, tree, job, spans, spare, work.candidates)
+        self._idle.append(room)
 
     def _finish(
         self, plan: Plan, job: NDArray[Any], method: Any, work: TallySpace, tree: GrowingTree
@@ -90,11 +92,11 @@ class TallyGrower:
         return finished_tree(plan, tree, job, source.by_row(work.training.end_nodes))
 
     def _refit(self, method: Any, work: TallySpace, grown: Grown) -> None:
-        count, depth = len(grown.nodes), grown.nodes["depth"].max()
-        paths, cells = np.empty((count + 1, depth), np.uint32), new_cells(count + depth, work.cells.shape[1])
         order, unit_of = self._sorter.summing_order(), self._source.table.coded.unit_of
-        is_held, end_nodes = work.ordering.is_held, work.training.end_nodes
-        refit_values(method, order, unit_of, is_held, end_nodes, grown.nodes, paths, cells, grown.values)
+        rows = FoldRows(
+            self._sorter.data_order, order, unit_of, work.ordering.is_held, work.training.end_nodes
+        )
+        refit(method, rows, grown, self._source.problem.response)
 
     def _take_room(self) -> tuple[Any, TallySpace, GrowingTree]:
         try:

@@ -10,15 +10,15 @@ from numpy.typing import NDArray
 from ...runtime.compiling import flag, implements, signed, small_step, step, unsigned
 from ...runtime.instructions import never_inline
 from .. import growth
-from ..growth import add_node, mark_end_nodes
-from ..methods.cells import cell_risk, cell_weight, write_values
+from ..growth import add_node, is_doomed, mark_end_nodes
+from ..methods.cells import cell_risk, cell_weight, write_best_values, write_values
 from ..methods.interface import COUNT, Floats, Positions
 from ..records import LEFT, RIGHT
 from ..routing import MISSING, is_placed, last_resort, side_of
 from ..search.bounds import error_share
 from ..workspace import NO_PARENT, GrowingTree
 from .counting import add_rows, clear, copy_cell, count_units, list_runs, narrow_spans, note_total, subtract
-from .layout import Coded, Spans, Table, TallySpace, Units, for_node, units_of, value_of
+from .layout import Coded, Spans, Table, TallySpace, Units, for_node, units_of, value_of, within
 from .primary import find_primary
 from .surrogates import find_surrogates
 
@@ -38,10 +38,15 @@ def _add_root(work: TallySpace, method: Any, data: Table, tree: GrowingTree, job
         for unit in range(len(work.cells)):
             copy_cell(coded.cells[unit], work.cells[unit])
         add_rows(method, held_out, coded.unit_of, coded.facts.centre, -1.0, work.cells)
-    for unit in range(len(work.cells)):
+    cells, all_cells = work.cells, coded.cells
+    for unit in range(len(cells) if is_merged else 0):
         training[unsigned(n_units)] = held[unsigned(n_held)] = unit
-        n_units += work.cells[unit, COUNT] > 0 if is_merged else not is_held[unit]
-        n_held += work.cells[unit, COUNT] < coded.cells[unit, COUNT] if is_merged else is_held[unit]
+        n_units += cells[unit, COUNT] > 0
+        n_held += cells[unit, COUNT] < all_cells[unit, COUNT]
+    if not is_merged:
+        n_units, n_held = _list_kept(is_held, training), len(held_out)
+        for i in range(n_held):
+            held[i] = held_out[i]
 
     root = add_node(tree.nodes, job, signed(NO_PARENT), signed(1), (signed(0), n_units), (signed(0), n_held))
     tally = for_node(work.tallies, tree.nodes[root])
@@ -58,13 +63,12 @@ def _evaluate(work: TallySpace, method: Any, data: Table, tree: GrowingTree, job
     wider = for_node(work.spans, tree.nodes[node.parent]) if k else coded.spans
     narrow_spans(coded.about, tally, wider, spans)
     note_total(coded.about, spans, tally)
-    total, whole = tally[len(tally) - 1], coded.whole[len(tally) - 1]
+    total = tally[len(tally) - 1]
     node.n, node.wt = total[COUNT], cell_weight(method, total)
     if k:  # A right child comes just after its sibling.
         node.start = tree.nodes[node.parent].start + tree.nodes[k - 1].n * (node.number % 2)
     write_values(method, total, facts.centre, k == 0, values)
-    share = error_share(len(tally) + len(work.summed_rows)) / 2
-    node.dev, error = cell_risk(method, total, values, total if facts.has_exact_sums else whole, whole, share)
+    node.dev, error = _risk(method, coded, work, total, values)
     # A complexity is off by at most three nodes' errors, and two complexities may be compared.
     if not (facts.has_exact_risks or 6 * error <= job.complexity_error):
         job.complexity_error = 6 * error if error == error else np.inf
@@ -73,15 +77,38 @@ def _evaluate(work: TallySpace, method: Any, data: Table, tree: GrowingTree, job
 @implements(growth.try_split, TallySpace)
 def _try_split(work: TallySpace, method: Any, data: Table, tree: GrowingTree, job: Any) -> int:
     n_ranked = find_primary(method, data, work, tree, job)
-    if n_ranked > 0:
-        _split(method, data, work, tree, job, n_ranked)
+    if n_ranked <= 0:
+        return n_ranked
+    node, primary = tree.nodes[job.current], tree.splits[job.n_splits]
+    about, span = data.coded.about[primary.variable], for_node(work.spans, node)[primary.variable]
+    _note_sides(data.coded, primary, tree.sides, span, work.side_of_code)
+    if node.budget <= 3 * job.split_price:  # Otherwise nothing that its children can cost will doom it.
+        cells, cost = within(for_node(work.tallies, node), about, span), 0.0
+        for side in (LEFT, RIGHT):
+            _sum_side(cells, work.side_of_code[span[0] :], side, work.candidates.sums[0])
+            risk = _least_risk(method, data.coded, work, work.candidates.sums[0], tree.values[job.n_nodes])
+            cost += min(risk, job.split_price) if risk > 0 else 0.0
+        if is_doomed(node, cost, job):
+            return 0
+    _split(method, data, work, tree, job, n_ranked)
     return n_ranked
 
 
 @implements(growth.note_end_nodes, TallySpace)
 def _note_end_nodes(work: TallySpace, data: Table, nodes: NDArray[Any], job: Any) -> None:
-    mark_end_nodes(nodes, work.training.listed, flag(False), work.training.end_nodes)
+    if job.is_reported or not data.coded.facts.has_exact_sums:  # A fold's are needed only to refit it.
+        mark_end_nodes(nodes, work.training.listed, flag(False), work.training.end_nodes)
     mark_end_nodes(nodes, work.held.listed, flag(True), work.held.end_nodes)
+
+
+@step
+def _list_kept(is_held: NDArray[np.bool_], kept: Positions) -> int:
+    never_inline()
+    count = unsigned(0)
+    for row in range(len(is_held)):
+        kept[count] = row
+        count += unsigned(not is_held[row])
+    return signed(count)
 
 
 @small_step
@@ -93,7 +120,6 @@ def _split(method: Any, table: Table, work: TallySpace, tree: GrowingTree, job: 
     primary = tree.splits[node.first_split]
     spans, units = for_node(work.spans, node), units_of(work.training, node)
     held = work.held.listed[node.held_start : node.held_start + node.n_held]
-    _note_sides(coded, primary, tree.sides, spans[primary.variable], work.side_of_code)
     counts = _direct(table, units, work.training, work.side_of_code, primary, tree.sides)
     held_counts = _direct(table, held, work.held, work.side_of_code, primary, tree.sides)
     _relist(units, work.training, counts)
@@ -133,6 +159,33 @@ def _note_sides(coded: Coded, split: Any, sides: Any, span: Spans, side_of_code:
         side = side_of(split, sides, coded.low[about.first + code])
         if side == side_of(split, sides, coded.high[about.first + code]):
             side_of_code[code] = side
+
+
+@small_step
+def _risk(method: Any, coded: Coded, work: TallySpace, cell: Floats, values: Floats) -> tuple[float, float]:
+    whole, share = (
+        coded.whole[len(coded.whole) - 1],
+        error_share(len(coded.whole) + len(work.summed_rows)) / 2,
+    )
+    return cell_risk(method, cell, values, cell if coded.facts.has_exact_sums else whole, whole, share)
+
+
+@small_step
+def _least_risk(method: Any, coded: Coded, work: TallySpace, cell: Floats, values: Floats) -> float:
+    """Of a child that has these rows, and perhaps some that the codes leave undecided."""
+    write_best_values(method, cell, coded.facts.centre, values)
+    risk, error = _risk(method, coded, work, cell, values)
+    return risk - error if cell[COUNT] else 0.0
+
+
+@small_step
+def _sum_side(cells: Floats, side_of_cell: NDArray[np.uint8], side: int, total: Floats) -> None:
+    for k in range(len(total)):
+        total[k] = 0.0
+    for at in range(len(cells)):
+        if side_of_cell[at] == side:
+            for k in range(len(total)):
+                total[k] += cells[at, k]
 
 
 @small_step

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...runtime.compiling import signed, small_step, step, unsigned
+from ...runtime.compiling import flag, signed, small_step, step, unsigned
 from ...runtime.instructions import lowest_bit, never_inline
 from ..methods.interface import Floats, Positions
 from .counting import clear, copy_cell
@@ -83,13 +83,22 @@ def _mark_ranks(
 ) -> tuple[int, int]:
     """Ranks are sorted by setting a bit for each and reading them off. Returns the first and last word."""
     never_inline()
-    first, last = len(marks) - 1, 0
-    for i in range(len(units)):
-        for row in members[starts[units[i]] : starts[units[i] + 1]] if len(members) else units[i : i + 1]:
-            word, is_training = signed(ranks[row] >> 6), not (len(members) and is_held[row])
-            marks[unsigned(word)] |= np.uint64(is_training) << np.uint64(ranks[row] & 63)
-            first, last = min(first, word), max(last, word)
-    return first, last
+    span = len(marks) - 1, signed(0)
+    if len(members):
+        for unit in units:
+            for row in members[starts[unit] : starts[unit + 1]]:
+                span = _mark(ranks[row], not is_held[row], marks, span)
+    else:
+        for row in units:
+            span = _mark(ranks[row], flag(True), marks, span)
+    return span
+
+
+@small_step
+def _mark(rank: Any, is_wanted: bool, marks: NDArray[np.uint64], span: tuple[int, int]) -> tuple[int, int]:
+    word = signed(rank >> 6)
+    marks[unsigned(word)] |= np.uint64(is_wanted) << np.uint64(rank & 63)
+    return min(span[0], word), max(span[1], word)
 
 
 @step

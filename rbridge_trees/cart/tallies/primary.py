@@ -17,7 +17,7 @@ from ..search.bounds import rounding_bound
 from ..search.cuts import score_cuts
 from ..search.ranking import NEGLIGIBLE, offer_split
 from ..workspace import GrowingTree
-from .counting import add_cell
+from .counting import count_opened
 from .findings import NodeSums, find_cut, find_levels, mark_ranges
 from .layout import Candidates, Table, TallySpace, for_node, units_of, within
 from .ordering import open_ranges, order_open_rows, order_rows
@@ -179,8 +179,7 @@ def _search_tally(
                 n_rows = order_open_rows(table, work.ordering, units_of(work.training, node), j)
                 rows, x = work.ordering.rows[:n_rows], column_of(table.orders.predictors.x, j)
                 n_cells = open_ranges(column, is_open, rows, x, opened)
-                for i in range(n_rows):
-                    add_cell(opened.cells, opened.cell_of[i : i + 1], work.cells[rows[i]])
+                count_opened(rows, opened.cell_of, work.cells, opened.cells)
                 column = opened.cells[:n_cells], opened.low[:n_cells], opened.high[:n_cells]
             find_cut(method, sums, column, missing, job, least, finding, room.splits[j])
         else:

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import operator
 import threading
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,21 +23,25 @@ from . import coding
 from .counting import add_rows, count_units, note_total
 from .layout import CODE_FACTS, WIDTHS, Coded, Orders, Table, new_cells
 
+T = TypeVar("T")
+
 
 class Limits(NamedTuple):
     """Where tallies are faster than lists. The tree is the same either way."""
 
-    least_rows: int = 10_000
+    least_rows: int = 2500
     least_node_rows: float = 6  # In the smallest nodes that cp, maxdepth and minsplit leave to be searched.
     most_values: int = 4096  # A predictor with more is coded by ranges,
-    ranges: tuple[int, int] = (128, 1024)  # of which it has about one for each row in such a node.
+    ranges: tuple[int, int] = (64, 1024)  # of which it has about one for each row in such a node.
     most_ranged_share: float = 0.5  # Of the predictors.
     most_codes_per_row: float = 12  # A predictor's mean number of codes, over the rows in such a node.
     most_distinct_share: float = 0.8  # Rows are merged if no more of a sample of them differ.
+    most_values_per_row: float = 0.1  # Of the table. This lowers `most_values` for a small one.
 
 
 LIMITS = Limits()
 _MOST_PLACES = 2**16 - 1
+_LEAST_SHARED_ROWS = 20_000  # Fewer are coded before a thread would start.
 
 
 class CodedProblem:
@@ -49,10 +56,8 @@ class CodedProblem:
         self._is_ranked, self._has_members, self._lock = [False] * (p + 1), False, threading.Lock()
         ranged = [j for j in range(p) if values[j] is None]
 
-        def code_by_ranges(j: int) -> None:
+        for j in ranged:
             values[j] = coding.code_ranges(problem.columns[j], self._rank(j), n_ranges, codes[j])
-
-        map_on_threads(code_by_ranges, ranged, problem.threads * (len(ranged) > 1), label="Sorting")
         coded = _count(problem, facts, codes, values, ranged)
         members, starts = np.empty(len(coded.unit_of), np.uint32), np.zeros(len(coded.cells) + 2, np.int64)
         orders = Orders(problem.sorter.so_far(), self._summing_order, self._ranks, members, starts)
@@ -87,11 +92,27 @@ class CodedProblem:
         return in_order
 
 
-def coded_problem(problem: Problem, control: RpartControl) -> CodedProblem | None:
-    """None where lists must or should grow every tree."""
+def coded_problem(
+    problem: Problem, control: RpartControl, meanwhile: Callable[[], T]
+) -> tuple[CodedProblem | None, T]:
+    """None where lists must or should grow every tree; and the result of other work, for a spare thread."""
+    lay_out = _code_predictors(problem, control)
+    if lay_out is None:
+        return None, meanwhile()
+    tasks: list[Callable[[], Any]] = [meanwhile, lay_out]
+    result, coded = map_on_threads(operator.call, tasks, _threads(problem), label="Coding", brief=True)
+    return coded, result
+
+
+def _threads(problem: Problem) -> int:
+    return problem.threads * (len(problem.index) >= _LEAST_SHARED_ROWS)
+
+
+def _code_predictors(problem: Problem, control: RpartControl) -> Callable[[], CodedProblem] | None:
+    """Returns the rest of the work, which takes one thread."""
     n, variables, response = len(problem.index), problem.terms.predictors, problem.response
     node_rows = max(control.cp * n, n / 2**control.maxdepth, control.minsplit / 4)
-    if n < LIMITS.least_rows or node_rows < LIMITS.least_node_rows:
+    if n < LIMITS.least_rows or node_rows < LIMITS.least_node_rows or control.options or problem.sparse:
         return None
     has_zeros = not response.least_mass() or (response.weights is not None and not response.weights.all())
     facts = None if has_zeros else response.tally_facts()
@@ -101,17 +122,26 @@ def coded_problem(problem: Problem, control: RpartControl) -> CodedProblem | Non
     if not facts.has_whole_weights and routes_by_surrogates and any(map(_has_gaps, problem.columns)):
         return None
     codes = np.empty((len(variables), n), np.uint16)
+    most_values = min(LIMITS.most_values, int(LIMITS.most_values_per_row * n))
 
     def code_by_values(j: int) -> coding.Values | None:
-        return coding.code_values(variables[j], problem.columns[j], LIMITS.most_values, codes[j])
+        values = coding.code_values(variables[j], problem.columns[j], most_values, codes[j])
+        if values is None:  # Its ranges need its order, and so do lists.
+            problem.sorter.list_of(j)
+        return values
 
-    values = map_on_threads(code_by_values, range(len(variables)), problem.threads, label="Coding")
-    n_ranged, n_ranges = sum(v is None for v in values), int(np.clip(node_rows, *LIMITS.ranges))
+    values = map_on_threads(
+        code_by_values, range(len(variables)), _threads(problem), label="Coding", brief=True
+    )
+    n_ranged, n_ranges = (
+        sum(v is None for v in values),
+        int(min(max(node_rows, LIMITS.ranges[0]), LIMITS.ranges[1])),
+    )
     places = sum(2 * n_ranges + 3 if v is None else len(v.low) + 1 for v in values)
     most_places = min(_MOST_PLACES, LIMITS.most_codes_per_row * len(values) * max(node_rows, 20))
     if n_ranged > LIMITS.most_ranged_share * len(values) or places > most_places:
         return None
-    return CodedProblem(problem, facts, codes, values, n_ranges)
+    return partial(CodedProblem, problem, facts, codes, values, n_ranges)
 
 
 def _has_gaps(column: NDArray[Any]) -> bool:
