@@ -10,12 +10,10 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from ..rlang.formulas.terms import Variable
-from ..runtime.compiling import kernel
+from ..runtime.compiling import MIXER, kernel
 from ..runtime.threads import map_on_threads
 from .columns import Columns
 from .sorting import keep_present, sort_all, sort_present
-
-MIXER = np.uint64(0x9E3779B97F4A7C15)  # Fibonacci hashing's multiplier.
 
 LIST_FACTS = np.dtype(
     [

@@ -73,11 +73,8 @@ def choose_splits(
         p_final = adjust_across(control.adjust_across, p_adj, others)
         if p_final > control.alpha_split and forced is None:
             return "not_significant"
-        name, test, sized = (
-            predictors[column].name,
-            tests[column],
-            candidates.tests.item(column, node, AS_SIZED),
-        )
+        name, test = predictors[column].name, tests[column]
+        sized = candidates.tests.item(column, node, AS_SIZED)
         sized_groups, *_, unconverged, _ = sized
         if unconverged:
             unfinished.unconverged.add(name)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ..rlang.columns.vectors import Vector
 from ..rlang.formulas.deparse import quote_name
-from ..runtime.compiling import kernel, small_step, unsigned
+from ..runtime.compiling import MIXER, kernel, small_step, unsigned
 from .records import Predictor
 from .steering import Bins
 
@@ -19,7 +19,6 @@ _BLOCK = 2048  # Values that are compared with every break while they stay in th
 _FEWEST_TO_TALLY = 10_000  # Rows.
 _SLOT_BITS = 13
 _MOST_TALLIED = 1500  # Distinct values. Past this, too many share a slot.
-_SCATTER = np.uint64(0x9E3779B97F4A7C15)  # Fibonacci hashing: 2**64 over the golden ratio.
 
 
 class CodedPredictor(NamedTuple):
@@ -153,7 +152,7 @@ def _tally(values: Any, mass: NDArray[np.float64], keys: Any, counts: Any, total
     distinct = 0
     for i in range(len(values)):
         key = values[i]
-        slot = (key ^ key >> np.uint64(32)) * _SCATTER >> np.uint64(64 - _SLOT_BITS)
+        slot = (key ^ key >> np.uint64(32)) * MIXER >> np.uint64(64 - _SLOT_BITS)
         while keys[slot] != key:
             if counts[slot] == 0:
                 keys[slot] = key

@@ -19,7 +19,7 @@ from .control import ChaidControl, ChaidSettings, settle_control
 from .crossval import draw_folds, with_risks
 from .fit import ChaidFit
 from .growth import Growth
-from .problem import Problem, prepare
+from .problem import prepare
 from .records import Method
 from .steps import assemble, grow
 
@@ -107,21 +107,15 @@ def chaid(
                 "chaid's xval needs the rows in memory. On data in parts, evaluate a held-out table."
             )
         growth, n, n_dropped = grow_on_parts(formula, source, per_row, control, options)
-        return replace(_finished(growth, shown, stacklevel=3), n=n, n_dropped=n_dropped, training=None)
+        return replace(finished(growth, shown, stacklevel=3), n=n, n_dropped=n_dropped, training=None)
     problem = prepare(model_frame(formula, data, per_row=per_row), **options)
     folds = draw_folds(problem, data, xval, seed)
-    fit = fit_all_rows(problem, control, per_row | shown, stacklevel=3)
+    fit = finished(grow(problem, None, control), per_row | shown, stacklevel=3)
     return fit if folds is None else with_risks(fit, problem, folds)
 
 
-def fit_all_rows(
-    problem: Problem, control: ChaidControl, shown: Mapping[str, Any], stacklevel: int
-) -> ChaidFit:
-    """Grow, assemble and warn. `shown` has the weights and frequencies as the call is to show them."""
-    return _finished(grow(problem, None, control), shown, stacklevel + 1)
-
-
-def _finished(growth: Growth, shown: Mapping[str, Any], stacklevel: int) -> ChaidFit:
+def finished(growth: Growth, shown: Mapping[str, Any], stacklevel: int) -> ChaidFit:
+    """Assemble and warn. `shown` has the weights and frequencies as the call is to show them."""
     problem = growth.sample.problem
     method = None if problem.method == "chaid" else problem.method
     fit = assemble(growth, r_call("chaid", problem.frame.terms.formula, **shown, method=method))

@@ -154,7 +154,6 @@ def _predictions(
         classes = pd.Index(list(response.labels or response.levels), tupleize_cols=False)
         return pd.DataFrame(shares.take(positions, axis=0), index, classes, copy=False)
     if response.has_levels:
-        return pd.Series(
-            categorical(response, scorer.classes.take(positions)), index, name=response.name, copy=False
-        )
+        values = categorical(response, scorer.classes.take(positions))
+        return pd.Series(values, index, name=response.name, copy=False)
     return pd.Series(scorer.dist[:, 0].take(positions), index, name=response.name, copy=False)

@@ -35,9 +35,8 @@ def add_term(running: Any, term: float) -> None:
     if abs(share) < _MOST_UNITS:
         whole = np.rint(share)
         # A tie goes to the even sum: up, and then down if that is odd.
-        units = (running.units + (signed(whole) + (share - whole == 0.5))) & ~signed(
-            abs(share - whole) == 0.5
-        )
+        units = running.units + (signed(whole) + (share - whole == 0.5))
+        units &= ~signed(abs(share - whole) == 0.5)
         if running.fewest < units < running.most:
             running.units = units
             return

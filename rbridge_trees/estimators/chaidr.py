@@ -11,9 +11,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..chaidr.control import Adjustment, ChaidControl, chaid_control
 from ..chaidr.fit import ChaidFit, node_positions
-from ..chaidr.fitting import fit_all_rows
+from ..chaidr.fitting import finished
 from ..chaidr.problem import prepare
 from ..chaidr.records import Method
+from ..chaidr.steps import grow
 from ..rlang.columns.table import Table
 from ..rlang.columns.vectors import Vector
 from ..rlang.formulas.model_frame import ModelFrame
@@ -76,7 +77,7 @@ class _Chaid(TreeEstimator):
         problem = prepare(
             frame, self.method, costs, given.get("y_scores"), self.n_jobs, **self._steering(frame)
         )
-        return fit_all_rows(problem, control, frame.per_row, stacklevel=5)
+        return finished(grow(problem, None, control), frame.per_row, stacklevel=5)
 
     def _steering(self, frame: ModelFrame) -> dict[str, Any]:
         """`chaid`'s arguments, with a feature's name in place of its position."""

@@ -22,6 +22,7 @@ from numba.extending import overload, register_jitable
 F = TypeVar("F", bound=Callable[..., Any])
 
 INTERPRETED = bool(numba.config.DISABLE_JIT)
+MIXER = np.uint64(0x9E3779B97F4A7C15)  # The multiplier of Fibonacci hashing: 2**64 over the golden ratio.
 
 # These two extend private parts of Numba. If a release of it lacks one, compiling takes longer.
 _DiskCache: Any = None

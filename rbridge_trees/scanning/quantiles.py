@@ -83,13 +83,18 @@ def narrowed(kept: Kept, wanted: Mapping[int, Wanted], label: str) -> dict[int, 
 
 def _divided(ends: Floats, steps: int) -> Floats:
     """Edges that part each range evenly among the doubles, so that any scale takes only a few passes."""
-    lows, highs = _ranks((ends + 0.0).view(np.int64)).T[:, :, None]
+    lows, highs = ranks_of(ends).T[:, :, None]
     widths = (highs - lows).view(np.uint64)
     offsets = (widths // np.uint64(steps) + np.uint64(1)) * np.arange(steps, dtype=np.uint64)
-    return _ranks(lows + np.minimum(offsets, widths).view(np.int64)).view(np.float64).ravel()
+    return _reordered(lows + np.minimum(offsets, widths).view(np.int64)).view(np.float64).ravel()
 
 
-def _ranks(bits: NDArray[np.int64]) -> NDArray[np.int64]:
+def ranks_of(values: Floats) -> NDArray[np.int64]:
+    """Each double's place among all doubles. A gap between two may need all the bits of a uint64."""
+    return _reordered((values + 0.0).view(np.int64))
+
+
+def _reordered(bits: NDArray[np.int64]) -> NDArray[np.int64]:
     """From doubles' bits to whole numbers in the same order, or back."""
     return bits ^ ((bits >> 63) & np.iinfo(np.int64).max)
 

@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ...scanning.quantiles import ranks_of
 from ..methods.interface import Floats
 from ..records import LEFT
 from .coding import Coding
-from .counting import ranks_of
 from .drafts import RANGE, Slices, Splits
-from .exact_sums import CellLayout
 from .limits import LIMITS
+from .problem import ScannedProblem
 
 _LEAST_SLICES = 4
 _SLICES_PER_ROW = 8  # So that few rows share one.
@@ -58,18 +58,18 @@ def slices_of(
     is_open: NDArray[np.bool_],
     n_rows: Floats,
     j: int,
-    coding: Coding,
-    layout: CellLayout,
+    problem: ScannedProblem,
     counts_weightless: bool,
 ) -> Slices:
     """Cut the open ranges, which hold so many rows. Those that one pass has no room for stay open."""
+    coding, layout = problem.coding, problem.layout
     # A node may ask for three selections of each ranged predictor.
     room = max(LIMITS.pass_bytes // (8 * layout.width * 3 * coding.n_ranged), _LEAST_SLICES)
     opened = np.flatnonzero(is_open)[: room // _LEAST_SLICES]
     each = np.clip(min(room, 64 * LIMITS.most_slices) // len(opened), _LEAST_SLICES, LIMITS.most_slices)
     wanted = np.minimum(each, _SLICES_PER_ROW * n_rows[opened])
     ranges, low, high = np.empty(len(opened), RANGE), column.low[opened], column.high[opened]
-    spans = ranks_of(high) - ranks_of(low)
+    spans = (ranks_of(high) - ranks_of(low)).view(np.uint64)
     shifts = np.maximum(np.frexp(spans / wanted)[1], 0)
     counts = (spans >> shifts.astype(np.uint64)).astype(np.int64) + 1
     ranges["low"], ranges["high"], ranges["shift"] = low, high, shifts

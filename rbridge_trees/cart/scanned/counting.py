@@ -169,11 +169,8 @@ def _cut_into_limbs(rounders: Floats, cells: Floats) -> None:
     limbs, columns = rounders.shape
     for limb in range(limbs if limbs > 1 else 0):
         for column in range(columns):
-            rounder, at, following = (
-                rounders[limb, column],
-                unsigned(limb * columns + column),
-                unsigned(columns),
-            )
+            rounder = rounders[limb, column]
+            at, following = unsigned(limb * columns + column), unsigned(columns)
             for i in range(len(cells)):
                 term = cells[i, at]
                 cells[i, at] = rounded = (term + rounder) - rounder
@@ -202,11 +199,8 @@ def _find_slices(
     slices: Positions,
 ) -> int:
     """List the rows that lie in one of the order's ranges, with their slices. Returns how many there are."""
-    j, first_range, ranges = (
-        order.variable,
-        batch.first_range[order.first_code :],
-        batch.ranges[order.first_range :],
-    )
+    j, first_range = order.variable, batch.first_range[order.first_code :]
+    ranges = batch.ranges[order.first_range :]
     first_place, column, count = coding.firsts[j], unsigned(coding.ranged[j]), 0
     for row in rows:
         code = unsigned(piece.places[row, unsigned(j)] - first_place)
@@ -242,14 +236,3 @@ def _rank(value: float) -> Any:
     """A double's place among all doubles."""
     bits = np.float64(value + 0.0).view(np.uint64)
     return ~bits if bits & _SIGN else bits | _SIGN
-
-
-def ranks_of(values: Floats) -> NDArray[np.uint64]:
-    _write_ranks(values, ranks := np.empty(len(values), np.uint64))
-    return ranks
-
-
-@kernel
-def _write_ranks(values: Floats, ranks: NDArray[np.uint64]) -> None:
-    for i in range(len(values)):
-        ranks[i] = _rank(values[i])

@@ -91,10 +91,8 @@ def _piece_errors(
     list_members(piece.folds.astype(np.uint32), starts, rows)
     for fold, (tree, thresholds) in enumerate(zip(trees, cuts, strict=True)):
         held_out, count = rows[starts[fold] : starts[fold + 1]], len(thresholds)
-        tree, totals = (
-            tree._replace(held_out=held_out, end_nodes=end_nodes[held_out]),
-            ErrorTotals(*np.zeros((3, count))),
-        )
+        tree = tree._replace(held_out=held_out, end_nodes=end_nodes[held_out])
+        totals = ErrorTotals(*np.zeros((3, count)))
         split_from, has_unrouted = add_fold_errors(method, tree, thresholds, as_r, totals)
         # How many thresholds each row or one before it gives an error of its own.
         reached = np.maximum.accumulate(split_from[tree.end_nodes]) if as_r else np.full(len(held_out), count)

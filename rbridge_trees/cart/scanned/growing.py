@@ -65,15 +65,13 @@ class TreeGrower:
         self._passes.start(self._list_candidates(node, search, largest))
         if not improvement > NEGLIGIBLE * largest:
             return
-        if (left := self._nodes_left - 2) < 0:
+        self._nodes_left -= 2
+        if self._nodes_left < 0:
             raise ValueError(
                 f"The trees have more than {LIMITS.most_nodes:,} nodes in all. "
                 "Raise cp or minsplit, or lower maxdepth."
             )
-        self._nodes_left, node.children = (
-            left,
-            (Draft(node, 2 * node.number), Draft(node, 2 * node.number + 1)),
-        )
+        node.children = Draft(node, 2 * node.number), Draft(node, 2 * node.number + 1)
         smaller, n_unplaced = self._sizes(node, search)
         del search
         tallies = yield from self._divide(node, basis, tally, smaller, n_unplaced)
@@ -108,10 +106,8 @@ class TreeGrower:
 
     def _divide(self, node: Draft, basis: Basis, tally: Floats, smaller: int, n_unplaced: int) -> Task:
         """Returns the children's wide tallies. Only the smaller side is counted."""
-        control, counted = (
-            self._control,
-            [(PLACED_LEFT, PLACED_RIGHT)[smaller], *[UNPLACED] * bool(n_unplaced)],
-        )
+        control = self._control
+        counted = [(PLACED_LEFT, PLACED_RIGHT)[smaller], *[UNPLACED] * bool(n_unplaced)]
         replies = yield [Request(node, rows, basis) for rows in counted]
         fewer, unplaced = replies[0].cells, replies[1].cells if n_unplaced else np.zeros_like(tally)
         left, right = (fewer, tally - unplaced - fewer)[:: 1 - 2 * smaller]
@@ -139,10 +135,8 @@ class TreeGrower:
 
     def _is_pure(self, tally: Floats) -> bool:
         """For a node without risk. Under a loss matrix, such a node may still hold several classes."""
-        weights = self._layout.total(tally, self._problem.coding)[AMOUNTS:][
-            : self._problem.response.n_channels
-        ]
-        return bool(np.count_nonzero(weights) <= 1)
+        total = self._layout.total(tally, self._problem.coding)
+        return bool(np.count_nonzero(total[AMOUNTS : AMOUNTS + self._problem.response.n_channels]) <= 1)
 
     def _has_close_classes(self, total: Floats, error: float) -> bool:
         weights = total[AMOUNTS : AMOUNTS + len(self.method.risk_weight)] * self.method.risk_weight

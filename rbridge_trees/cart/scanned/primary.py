@@ -67,9 +67,7 @@ class PrimarySearch:
             for j in ranged:
                 if (is_open := self._ranges_that_reach(j, max(gains[j], last_place * costs[j]))).any():
                     column = self.columns[j]
-                    slices = slices_of(
-                        column, is_open, column.cells[:, COUNT], j, problem.coding, problem.layout, False
-                    )
+                    slices = slices_of(column, is_open, column.cells[:, COUNT], j, problem, False)
                     requests.append(Request(self._node, ALL, self._basis, slices))
             if not requests:
                 return

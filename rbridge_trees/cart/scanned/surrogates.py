@@ -57,22 +57,11 @@ class SurrogateSearch:
         ranged = [j for j in self._others if problem.coding.ranged[j] != BY_VALUE]
         while True:
             surrogates, side = self._ranked()
-            wanted = [
-                (j, self._ranges_that_reach(j, self._to_beat(j, surrogates) * JUST_UNDER)) for j in ranged
-            ]
-            sliced = [
-                slices_of(
-                    self._columns[j],
-                    is_open,
-                    self._columns[j].cells[:, ALL_ROWS],
-                    j,
-                    problem.coding,
-                    problem.layout,
-                    True,
-                )
-                for j, is_open in wanted
-                if is_open.any()
-            ]
+            sliced = []
+            for j in ranged:
+                if (is_open := self._ranges_that_reach(j, self._to_beat(j, surrogates) * JUST_UNDER)).any():
+                    column = self._columns[j]
+                    sliced.append(slices_of(column, is_open, column.cells[:, ALL_ROWS], j, problem, True))
             if not sliced:
                 break
             replies = iter(
@@ -138,12 +127,8 @@ class SurrogateSearch:
 
     def _ranges_that_reach(self, j: int, agreement: float) -> NDArray[np.bool_]:
         column = self._columns[j]
-        _mark(
-            column,
-            SideTotals(*self._present[j]),
-            float(agreement),
-            is_open := np.empty(len(column.low), bool),
-        )
+        is_open = np.empty(len(column.low), bool)
+        _mark(column, SideTotals(*self._present[j]), float(agreement), is_open)
         # Rows that the primary cannot place change no agreement, so only the first cut among them counts.
         used = np.flatnonzero(column.cells[:, ALL_ROWS])
         is_placed = column.cells[used, PLACED_ROWS] > 0

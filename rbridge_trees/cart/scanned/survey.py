@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from ...rlang.formulas.model_frame import ModelFrame
+from ...runtime.compiling import MIXER
 from ..arguments import valid_weights
 from ..methods.choice import choose_response, method_name
 from ..methods.classes import MAX_CLASSES
 from ..methods.interface import Floats, are_whole
-from ..predictors import MIXER
 
 METHODS = ("anova", "class", "poisson")
 _MOST_PLACES = 2**16

@@ -10,9 +10,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ...rlang.formulas.terms import Variable
-from ...runtime.compiling import kernel, unsigned
+from ...runtime.compiling import MIXER, kernel, unsigned
 from ..methods.interface import Floats, Positions
-from ..predictors import MIXER, read_only
+from ..predictors import read_only
 
 Codes = NDArray[np.uint16]
 

@@ -56,9 +56,8 @@ def grow_on_parts(
         growth = grow(prepare(surveyed.gathered(), **options), None, control)
     else:
         given = [name for name, column in per_row.items() if column is not None]
-        growth = _grow_large(
-            surveyed, _sample(surveyed, prepare(stand_in(terms, summary, given), **options), control), control
-        )
+        problem = prepare(stand_in(terms, summary, given), **options)
+        growth = _grow_large(surveyed, _sample(surveyed, problem, control), control)
     return growth, summary.n, surveyed.n_rows - summary.n
 
 
@@ -92,8 +91,5 @@ def _grow_large(surveyed: Survey[Summary], sample: Sample, control: ChaidControl
             if predictor.ncat > MOST_CATEGORIES:
                 counts = kept.total(partial(code_counts, at, predictor.ncat), operator.add, "Counting levels")
                 check_categories(predictor, np.count_nonzero(counts))
-        return grow_tree(
-            sample,
-            control,
-            RowsInParts(kept, sample, summary.is_whole and summary.known_mass[0] < _EXACT_BELOW),
-        )
+        is_whole = summary.is_whole and summary.known_mass[0] < _EXACT_BELOW
+        return grow_tree(sample, control, RowsInParts(kept, sample, is_whole))

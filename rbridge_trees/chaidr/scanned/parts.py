@@ -74,10 +74,8 @@ class RowsInParts:
         return np.abs(variances - least) <= least * relative_error(nodes["n"])
 
     def splits(self, slots: Slots, nodes: Any, decide: Decide, unfinished: Unfinished) -> list[Chosen | str]:
-        request, label = (
-            Request(self._layout, self._descents, slots, nodes),
-            f"Counting level {len(self._descents)}",
-        )
+        request = Request(self._layout, self._descents, slots, nodes)
+        label = f"Counting level {len(self._descents)}"
         if self._is_exact:
             tables = self._kept.total(request.whole_tables, operator.add, label)
             return decide(self._counted(tables), nodes, unfinished)
@@ -100,16 +98,13 @@ class RowsInParts:
         self, request: Request, doubted: NDArray[np.bool_]
     ) -> Iterator[tuple[list[int], RowsInMemory, Slots]]:
         """List the large nodes in doubt. Yield the small ones, some at a time: places, rows and slots."""
-        numbers, cells = (
-            np.flatnonzero(request.slots != SKIPPED),
-            request.nodes["n"] * (len(self._layout.ncats) + 1),
-        )
+        numbers = np.flatnonzero(request.slots != SKIPPED)
+        cells = request.nodes["n"] * (len(self._layout.ncats) + 1)
         self.rounding_nodes.update(numbers[doubted & (cells > MOST_NODE_CELLS)].tolist())
         waiting = np.flatnonzero(doubted & (cells <= MOST_NODE_CELLS))
         while len(waiting):
-            places, waiting = np.split(
-                waiting, [np.count_nonzero(cells[waiting].cumsum() <= MOST_NODE_CELLS)]
-            )
+            fitting = np.count_nonzero(cells[waiting].cumsum() <= MOST_NODE_CELLS)
+            places, waiting = waiting[:fitting], waiting[fitting:]
             slots, own_slots = np.full_like(request.slots, SKIPPED), np.arange(len(places), dtype=np.int32)
             slots[numbers[places]] = own_slots
             pieces = self._kept.total(

@@ -10,14 +10,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ...rlang.arithmetic.extended import Floats
 from ...rlang.columns.factors import positions_in
 from ...rlang.columns.vectors import Vector
 from ...rlang.formulas.model_frame import ModelFrame
 from ...rlang.formulas.terms import Terms, Variable
 from ..problem import flawed_rows, own_per_row
 from ..sample import counts_and_mass
-
-Floats = NDArray[np.float64]
 
 
 class Usable(NamedTuple):

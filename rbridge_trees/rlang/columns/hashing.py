@@ -8,13 +8,12 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from ...runtime.compiling import kernel, signed, small_step, unsigned
+from ...runtime.compiling import MIXER, kernel, signed, small_step, unsigned
 
 _BLOCK = 1 << 15  # Rows that are copied and numbered while they stay in the processor's cache.
 _SLOT_BITS = 17
 _MOST_TEXTS = 1 << (_SLOT_BITS - 2)  # So that a search seldom meets another text's slot.
 _MOST_WORDS = 8 * _MOST_TEXTS
-_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)  # Knuth's, for hashing: 2**64 over the golden ratio.
 _FIRST_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], np.uint64)  # Masks, by bytes kept.
 
 
@@ -78,9 +77,9 @@ def _number(block: _Block, seen: _Seen, rows_done: int, codes: NDArray[np.int32]
             codes[row] = -1
             continue
         first, size = _word(words, start, length, 0), max(1, (length + 7) >> 3)
-        mixed = first * _MULTIPLIER
+        mixed = first * MIXER
         for at in range(1, size):
-            mixed = (mixed ^ (mixed >> np.uint64(32)) ^ _word(words, start, length, at)) * _MULTIPLIER
+            mixed = (mixed ^ (mixed >> np.uint64(32)) ^ _word(words, start, length, at)) * MIXER
         slot = mixed >> np.uint64(64 - _SLOT_BITS)
         entry = signed(slots[slot])
         while entry != 0:
