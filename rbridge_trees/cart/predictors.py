@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import NDArray
 
 from ..rlang.formulas.terms import Variable
-from ..runtime.compiling import MIXER, kernel
+from ..runtime.compiling import MIXER, kernel, read_only
 from ..runtime.threads import map_on_threads
 from .columns import Columns
 from .sorting import keep_present, sort_all, sort_present
@@ -103,7 +103,7 @@ class Sorter:
 
 def checksums(columns: Sequence[NDArray[Any]]) -> tuple[int, ...]:
     """They show whether the caller has since changed a column."""
-    return tuple([_checksum(read_only(column, column.dtype).view(np.uint32)) for column in columns])
+    return tuple([_checksum(read_only(column, None).view(np.uint32)) for column in columns])
 
 
 @kernel
@@ -114,15 +114,6 @@ def _read_levels(
     for row in range(len(codes)):
         x[row] = codes[row] + ordered if codes[row] >= 0 else np.nan
         levels[row] = codes[row] if codes[row] >= 0 else n_levels
-
-
-def read_only(values: NDArray[Any], dtype: DTypeLike = np.float64) -> NDArray[Any]:
-    """One type for the kernels, whoever owns the memory."""
-    view = np.asarray(values, dtype, "C").view()
-    if not view.flags.aligned:
-        view = view.copy()
-    view.setflags(write=False)
-    return view
 
 
 @kernel

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ..rlang.columns.vectors import Vector
 from ..rlang.formulas.deparse import quote_name
-from ..runtime.compiling import MIXER, kernel, small_step, unsigned
+from ..runtime.compiling import MIXER, kernel, read_only, small_step, unsigned
 from .records import Predictor
 from .steering import Bins
 
@@ -86,14 +86,7 @@ def bin_values(values: NDArray[np.float64], breaks: NDArray[np.float64], codes: 
     if len(breaks) > _MOST_TO_COMPARE:
         codes[:] = np.where(np.isnan(values), len(breaks), np.searchsorted(breaks[:-1], values))
     else:
-        _count_breaks_below(_read_only(values), breaks, codes)
-
-
-def _read_only(values: NDArray[Any]) -> NDArray[Any]:
-    """It gives a kernel one signature, whoever owns the memory."""
-    values = np.ascontiguousarray(values).view()
-    values.flags.writeable = False
-    return values
+        _count_breaks_below(read_only(values), breaks, codes)
 
 
 @kernel
@@ -139,8 +132,8 @@ def bin_ends(
 def _distinct_with_mass(values: NDArray[np.float64], mass: NDArray[np.float64] | None) -> Any:
     """The distinct values and the mass of each, or None if they are many. Tallying is faster than sorting."""
     (keys, counts), totals = np.zeros((2, 1 << _SLOT_BITS), np.uint64), np.zeros(1 << _SLOT_BITS)
-    given = _read_only(np.empty(0) if mass is None else mass)
-    if not _tally(_read_only(values).view(np.uint64), given, keys, counts, totals):
+    given = read_only(np.empty(0) if mass is None else mass)
+    if not _tally(read_only(values).view(np.uint64), given, keys, counts, totals):
         return None
     used = (counts != 0).nonzero()[0]
     return keys[used].view(np.float64), counts[used].astype(np.float64) if mass is None else totals[used]

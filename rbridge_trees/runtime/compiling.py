@@ -18,6 +18,7 @@ import numba
 import numpy as np
 from numba.core import event
 from numba.extending import overload, register_jitable
+from numpy.typing import DTypeLike, NDArray
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -56,6 +57,15 @@ def kernel(function: F) -> F:
         with contextlib.suppress(RuntimeError):  # No folder is writable: compile in each process.
             dispatcher._cache = _DiskCache(function)
     return cast(F, dispatcher)
+
+
+def read_only(values: NDArray[Any], dtype: DTypeLike | None = np.float64) -> NDArray[Any]:
+    """An array that gives a kernel one signature, whoever owns the memory. None keeps its type."""
+    view = np.asarray(values, dtype, "C").view()
+    if not view.flags.aligned:
+        view = view.copy()
+    view.setflags(write=False)
+    return view
 
 
 def is_kept_on_disk() -> bool:

@@ -27,8 +27,8 @@ from .parts import (
     PartWork,
     Source,
     added,
+    frozen,
     piece_rows,
-    read_only,
 )
 from .progress import showing
 
@@ -122,7 +122,7 @@ def _code_part(
 
 
 def _work_on_kept(work: KeptWork, part: Part, pieces: list[Arrays]) -> Any:
-    return work(part, map(read_only, pieces))
+    return work(part, map(frozen, pieces))
 
 
 def _apply(items: Iterable[tuple[Any, ...]], function: Callable[..., Any]) -> list[Any]:

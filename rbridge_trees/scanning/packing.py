@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from .parts import Arrays, read_only
+from .parts import Arrays, frozen
 
 _ALIGNMENT = 64
 _LENGTH_BYTES = 8
@@ -29,4 +29,4 @@ def unpacked(buffer: Any) -> Arrays:
         start = end + -end % _ALIGNMENT
         end = start + math.prod(shape) * np.dtype(dtype).itemsize
         arrays[name] = data[start:end].view(dtype).reshape(shape)
-    return read_only(arrays)
+    return frozen(arrays)

@@ -11,12 +11,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
-import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from ..files.columns import ColumnType
 from ..rlang.columns.table import Table
+from ..runtime.compiling import read_only
 
 T = TypeVar("T")
 Arrays: TypeAlias = dict[str, NDArray[Any]]
@@ -137,9 +137,5 @@ def changed(part: str) -> ValueError:
     )
 
 
-def read_only(arrays: Arrays) -> Arrays:
-    """Views in C order, so that a kernel meets one signature whatever the source."""
-    views = {name: np.require(array, requirements=["C", "A"]).view() for name, array in arrays.items()}
-    for view in views.values():
-        view.flags.writeable = False
-    return views
+def frozen(arrays: Arrays) -> Arrays:
+    return {name: read_only(array, None) for name, array in arrays.items()}

@@ -7,8 +7,7 @@ from numpy.typing import NDArray
 
 from ...rlang.arithmetic.sums import extended_cumsum, extended_group_sums
 from ...rlang.functions.summaries import quantiles
-from ...runtime.compiling import kernel, unsigned
-from ..predictors import read_only
+from ...runtime.compiling import kernel, read_only, unsigned
 from .interface import Floats
 
 _MOST_INTERVALS = 1000

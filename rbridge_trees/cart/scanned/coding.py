@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from ...rlang.formulas.model_frame import ModelFrame
 from ...rlang.formulas.terms import Variable
+from ...runtime.compiling import read_only
 from ...scanning.frames import Arrays
 from ..methods.choice import choose_response
 from ..methods.interface import Cases, Floats
@@ -101,10 +102,9 @@ def code_piece(
 
 def kernel_forms(arrays: Arrays, method: Any) -> tuple[Piece, Any]:
     """A piece's predictors, and a method's kernel form around its response."""
-
-    def column(name: str, dtype: Any = float) -> NDArray[Any]:
-        return np.require(arrays.get(name, np.empty(0, dtype)), requirements=["C", "A", "W"])
-
-    tally = np.empty_like(method.cases.tally)
-    cases = Cases(column("y"), column("time"), column("weights"), tally, np.empty(0))
-    return Piece(column("places"), column("x"), column("folds", np.uint8)), method._replace(cases=cases)
+    y, time, weights = (np.array(arrays.get(name, ())) for name in ("y", "time", "weights"))
+    cases = Cases(y, time, weights, np.empty_like(method.cases.tally), np.empty(0))
+    folds = read_only(arrays.get("folds", y[:0]), np.uint8)
+    return Piece(read_only(arrays["places"], None), read_only(arrays["x"]), folds), method._replace(
+        cases=cases
+    )

@@ -10,9 +10,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ...rlang.formulas.terms import Variable
-from ...runtime.compiling import MIXER, kernel, unsigned
+from ...runtime.compiling import MIXER, kernel, read_only, unsigned
 from ..methods.interface import Floats, Positions
-from ..predictors import read_only
 
 Codes = NDArray[np.uint16]
 
