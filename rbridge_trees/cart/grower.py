@@ -5,6 +5,7 @@ from __future__ import annotations
 import operator
 import threading
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -50,6 +51,8 @@ def grow_trees(
     A reported tree comes first. If it has no split there is nothing to validate, and it is returned alone.
     `thresholds` gives, from the first tree, the complexities at which each of the folds' trees will be cut.
     """
+    if control.is_random:  # R has no such tree, so there is no rounding to match.
+        problem = replace(problem, ties_as_r=False)
     trees = _Forest(problem, control, plans, coded).grow(thresholds)
     return trees or _Forest(problem, control, plans, None).grow(thresholds)
 

@@ -46,10 +46,15 @@ class Sorter:
     """Makes each predictor's list when it is first wanted. Threads may share it."""
 
     def __init__(
-        self, variables: Sequence[Variable], columns: Sequence[NDArray[Any]], cost: Sequence[float] | None
+        self,
+        variables: Sequence[Variable],
+        columns: Sequence[NDArray[Any]],
+        cost: Sequence[float] | None,
+        ties_as_r: bool = True,
     ) -> None:
         p, n = len(columns), len(columns[0])
         self._variables, self._x, self._cost = variables, list(columns), cost or [1.0] * p
+        self._ties_as_r = ties_as_r
         self._locks, self._is_done = [threading.Lock() for _ in range(p)], [False] * p
         self._about = np.zeros(p + 2, LIST_FACTS)
         self._about[p:] = [(n, 0, 1.0, False, False, False), (n, 0, 1.0, True, True, False)]
@@ -97,7 +102,7 @@ class Sorter:
             sort_all(x, lists[-1])
             present, has_ties = keep_present(x, lists[-1], lists[j]), True
         else:
-            present, has_ties = sort_present(x, present, lists[j])
+            present, has_ties = sort_present(x, present, lists[j], self._ties_as_r)
         return present, 0, price, True, has_ties, present < n
 
 

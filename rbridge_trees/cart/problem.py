@@ -47,6 +47,7 @@ class Problem:
     padded_index: pd.Index | None = None  # Those rows' index, after `na_exclude`.
     origin: _Origin | None = None
     sparse: SparseColumns | None = None  # If set, `columns` has only the first, which orders R's sums.
+    ties_as_r: bool = True  # Whether equal values are sorted into R's order, which is slower.
 
     @cached_property
     def threads(self) -> int:
@@ -70,7 +71,7 @@ class Problem:
     @cached_property
     def sorter(self) -> Sorter:
         """Shared by all the problem's trees."""
-        return Sorter(self.terms.predictors, self.columns, self.cost)
+        return Sorter(self.terms.predictors, self.columns, self.cost, self.ties_as_r)
 
     def take(self, rows: NDArray[np.integer]) -> Problem:
         """The problem of these rows alone, with their own priors and their own order among equal values."""

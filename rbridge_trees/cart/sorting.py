@@ -14,14 +14,16 @@ _STABLE_UP_TO = 11  # R sorts so many values by insertion.
 _BLOCK = 64  # Values that a cursor looks over at a time,
 _LEAST_FOR_BLOCKS = 24  # in a range longer than this.
 _SAMPLE = 2048  # Values that are checked for ties before NumPy's sort is tried.
-_LONGEST_RUN = 32  # Of equal shortened keys, past which that attempt is given up.
+_LONGEST_MOVE = 32  # Among equal shortened keys, past which that attempt is given up.
 _SIGN = np.uint64(1 << 63)
 
 
-def sort_present(x: Floats, present: int, rows: Rows) -> tuple[int, bool]:
-    """Write the rows that are not NaN in R's order of `x`. Returns their number, and if values may repeat."""
-    if present > _SAMPLE and _looks_distinct(x) and _sort_distinct(x, rows[:present]):
-        return present, False
+def sort_present(x: Floats, present: int, rows: Rows, ties_as_r: bool = True) -> tuple[int, bool]:
+    """Write the rows that are not NaN in order of `x`. Returns their number, and if values may repeat."""
+    if present > _SAMPLE and (not ties_as_r or _looks_distinct(x)):
+        is_sorted, has_ties = _sort_packed(x, rows[:present], ties_as_r)
+        if is_sorted:
+            return present, has_ties
     sort_all(x, rows)
     return keep_present(x, rows, rows) if present < len(x) else present, True
 
@@ -46,12 +48,12 @@ def _looks_distinct(x: Floats) -> bool:
     return not (sample[1:] == sample[:-1]).any()
 
 
-def _sort_distinct(x: Floats, rows: Rows) -> bool:
+def _sort_packed(x: Floats, rows: Rows, stops_at_tie: bool) -> tuple[bool, bool]:
     """Without ties any sort gives R's order. NumPy's is fastest on integers that carry their row number."""
     keys, row_mask = np.empty(len(x), np.uint64), np.uint64((1 << len(x).bit_length()) - 1)
     _pack(x, row_mask, keys)
     keys.sort()
-    return _unpack(keys[: len(rows)], row_mask, x, rows)  # NaN comes last.
+    return _unpack(keys[: len(rows)], row_mask, x, rows, stops_at_tie)  # NaN comes last.
 
 
 @kernel
@@ -64,9 +66,11 @@ def _pack(x: Floats, row_mask: np.uint64, keys: NDArray[np.uint64]) -> None:
 
 
 @kernel
-def _unpack(keys: NDArray[np.uint64], row_mask: np.uint64, x: Floats, rows: Rows) -> bool:
-    """Read the rows off, ordering those whose shortened keys are equal. False on a tie."""
-    run = 0
+def _unpack(
+    keys: NDArray[np.uint64], row_mask: np.uint64, x: Floats, rows: Rows, stops_at_tie: bool
+) -> tuple[bool, bool]:
+    """Read the rows off, ordering those with equal shortened keys. Returns if it finished, and met a tie."""
+    run, has_ties = 0, False
     for i in range(len(keys)):
         row, at = keys[i] & row_mask, i
         if i and (keys[i] ^ keys[i - 1]) > row_mask:
@@ -74,10 +78,11 @@ def _unpack(keys: NDArray[np.uint64], row_mask: np.uint64, x: Floats, rows: Rows
         while at > run and x[rows[at - 1]] > x[row]:
             rows[at] = rows[at - 1]
             at -= 1
-        if i - run > _LONGEST_RUN or (at > run and x[rows[at - 1]] == x[row]):
-            return False
+        has_ties = has_ties or (at > run and x[rows[at - 1]] == x[row])
+        if i - at > _LONGEST_MOVE or (has_ties and stops_at_tie):
+            return False, has_ties
         rows[at] = row
-    return True
+    return True, has_ties
 
 
 @kernel

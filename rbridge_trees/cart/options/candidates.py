@@ -9,12 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...runtime.compiling import implements, operation, small_step, step
-from ..columns import column_of
 from ..methods import interface as op
 from ..methods.absolute import Absolute
 from ..methods.anova import Anova
 from ..methods.classes import Classes
-from ..methods.interface import AMOUNTS, COUNT, MASS, MOVED, REST, FactorColumn, Floats, SortedColumn
+from ..methods.interface import AMOUNTS, COUNT, MASS, MOVED, REST, FactorColumn, Floats, Positions
 from ..methods.poisson import Poisson
 from ..methods.several import Several
 from ..predictors import Predictors
@@ -23,14 +22,12 @@ from ..search.bounds import RoundingBound
 from ..search.levels import sort_by_rank, total_levels
 from ..search.primary import searched_rows
 from ..search.ranking import offer_split
-from ..search.scan import Best, Search, consider, no_candidate, open_search, value_at
-from ..workspace import GrowingTree, Workspace, data_order, rows_of
-from .drawing import LARGEST_DRAW, draw
+from ..search.scan import Best, Search, consider, no_candidate, open_search
+from ..workspace import GrowingTree, Workspace, data_order, list_of
+from .drawing import draw
 
-_MOST_ITERATIONS, _SETTLED = (
-    200,
-    1e-12,
-)  # For the principal component, and 1 less the cosine of its last turn.
+_MOST_ITERATIONS = 200  # For the principal component,
+_SETTLED = 1e-12  # which is found once the cosine of its last turn is so near 1.
 
 
 class CandidateSpace(NamedTuple):
@@ -81,8 +78,15 @@ def _offer_from_totals(
             tally[k, MOVED], tally[k, REST] = 0.0, room.totals[k]
         search = whole if len(order) == node.n else open_search(method, order, _no_bound())
         if about.is_sorted:
-            column = SortedColumn(order, column_of(predictors.x, j), rows_of(predictors, work), False)
-            gain = _random_cut(method, column, search, facts.cut_draw, job.minbucket, candidate)
+            n_below = facts.n_below
+            if job.has_zero_weights:  # Those rows are in the list, but not in `order`.
+                for position in list_of(work, node, j)[: facts.n_below]:
+                    n_below -= op.weight_at(method.cases, position) == 0
+            if not job.minbucket <= n_below <= len(order) - job.minbucket:
+                continue
+            best = _score_cut(method, order, n_below, search)
+            candidate.ncat, candidate.index = -1 if best.moved_go_left else 1, facts.cut
+            gain = best.score - search.unsplit_score
         else:
             space = work.search
             factor = FactorColumn(
@@ -108,28 +112,16 @@ def _no_bound() -> RoundingBound:
 
 
 @small_step
-def _random_cut(
-    method: Any, column: SortedColumn, search: Search, drawn: int, minbucket: int, split: Any
-) -> float:
-    """Write a cut that is uniform between the node's least and greatest values, and return its gain."""
-    n, tally = len(column.order), method.cases.tally
-    least, greatest = value_at(column, 0), value_at(column, n - 1)
-    cut = (greatest - least) * drawn / LARGEST_DRAW + least
-    if not value_at(column, minbucket - 1) < cut <= value_at(column, n - minbucket) or cut == greatest:
-        return 0.0
-    below, left_to_try = minbucket, n - 2 * minbucket + 1
-    while left_to_try > 1:  # Bisection, without a branch to mispredict.
-        half = left_to_try // 2
-        below, left_to_try = below + half * (value_at(column, below + half - 1) < cut), left_to_try - half
-    fewer = column.order[:below] if 2 * below <= n else column.order[below:]
+def _score_cut(method: Any, order: Positions, below: int, search: Search) -> Best:
+    """The cut with so many rows below it. Only the smaller side is summed."""
+    n, tally = len(order), method.cases.tally
+    fewer = order[:below] if 2 * below <= n else order[below:]
     moved, rest = op.move_rows(method, fewer, search.centre, 0.0, search.mass)
     if 2 * below > n:
         moved, rest = rest, moved
         for k in range(op.channels(method)):
             tally[k, MOVED], tally[k, REST] = tally[k, REST], tally[k, MOVED]
-    best = _consider(method, search, no_candidate(search, 0.0), below, moved, rest, False)
-    split.ncat, split.index = -1 if best.moved_go_left else 1, cut
-    return best.score - search.unsplit_score
+    return _consider(method, search, no_candidate(search, 0.0), below, moved, rest, False)
 
 
 @small_step

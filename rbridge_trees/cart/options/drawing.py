@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...runtime.compiling import small_step, step
+from ...runtime.compiling import small_step, step, unsigned
 from ..columns import column_of
+from ..methods.interface import weight_at
 from ..predictors import Predictors
 from ..search.primary import searched_rows
-from ..workspace import Workspace, rows_of
+from ..workspace import Workspace, list_of, rows_of
 
 LARGEST_DRAW = 2**31 - 1
 _WORD = 2**32 - 1
@@ -71,6 +72,39 @@ def draw_predictors(
     return constant
 
 
+@step
+def place_cuts(cases: Any, predictors: Predictors, work: Workspace, node: Any, minbucket: int) -> None:
+    """Put each drawn cut between the node's least and greatest values, and count the rows below it.
+
+    The values are seldom in cache. So all the lists are bisected in step, and their reads overlap.
+    A count that leaves a side under `minbucket` is only taken far enough to show that.
+    """
+    all_facts, rows = cases.limits.predictors, rows_of(predictors, work)
+    for j in range(len(all_facts)):
+        facts, order, x = all_facts[j], list_of(work, node, j), column_of(predictors.x, j)
+        facts.n_open = 0
+        if facts.is_drawn and predictors.about[j].is_sorted:
+            first, last = 0, len(order) - 1
+            while weight_at(cases, order[first]) == 0:
+                first += 1
+            while weight_at(cases, order[last]) == 0:
+                last -= 1
+            least, greatest = x[rows[order[first]]], x[rows[order[last]]]
+            cut = (greatest - least) * facts.cut_draw / LARGEST_DRAW + least
+            facts.cut = cut if cut < greatest else least
+            facts.n_below, facts.n_open = minbucket - 1, len(order) - 2 * minbucket + 3
+    most_open = node.n - 2 * minbucket + 3
+    while most_open > 1:
+        most_open -= most_open // 2
+        for j in range(len(all_facts)):
+            facts = all_facts[unsigned(j)]
+            if facts.n_open > 1:
+                half = facts.n_open // 2
+                position = work.lists[unsigned(j), unsigned(node.start + facts.n_below + half - 1)]
+                facts.n_below += half * (column_of(predictors.x, j)[rows[position]] < facts.cut)
+                facts.n_open -= half
+
+
 @small_step
 def _varies(cases: Any, predictors: Predictors, work: Workspace, node: Any, j: int, job: Any) -> bool:
     order = searched_rows(cases, predictors, work, node, j, job.has_zero_weights)
@@ -78,7 +112,7 @@ def _varies(cases: Any, predictors: Predictors, work: Workspace, node: Any, j: i
         return False
     if predictors.about[j].is_sorted:
         x, rows = column_of(predictors.x, j), rows_of(predictors, work)
-        return x[rows[order[0]]] != x[rows[order[len(order) - 1]]]
+        return not predictors.about[j].has_ties or x[rows[order[0]]] != x[rows[order[len(order) - 1]]]
     level_at, at = work.lists[j], 1
     while at < len(order) and level_at[order[at]] == level_at[order[0]]:
         at += 1

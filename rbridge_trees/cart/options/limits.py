@@ -44,6 +44,9 @@ PREDICTOR = np.dtype(
         ("orders_levels", np.int64),  # Whether its levels are ordered by a principal component.
         ("is_drawn", np.int64),  # For the node in hand.
         ("cut_draw", np.int64),  # The random number that places its cut there.
+        ("cut", np.float64),  # That cut, for a sorted predictor,
+        ("n_below", np.int64),  # and how many entries of its list are below it.
+        ("n_open", np.int64),  # How many values from `n_below` on that count may still have.
     ],
     align=True,
 )
