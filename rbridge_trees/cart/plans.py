@@ -45,4 +45,4 @@ def finished_tree(plan: Plan, tree: GrowingTree, job: NDArray[Any], end_nodes: N
 
 def _copied(records: NDArray[Any]) -> NDArray[Any]:
     """NumPy copies records field by field, which is slower than the growth of a small tree."""
-    return np.frombuffer(bytearray(records.tobytes()), records.dtype)
+    return np.frombuffer(records.view(np.uint8).copy(), records.dtype)

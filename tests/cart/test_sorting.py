@@ -59,3 +59,13 @@ def test_rows_are_in_rs_order(shape, n):
     count, may_repeat = sort_present(x, len(present), rows)
     assert rows[:count].tolist() == order_in_r(x)
     assert may_repeat or len(np.unique(present)) == len(present)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_ties_in_any_order_still_leave_the_values_sorted(shape):
+    x, rows = SHAPES[shape](np.random.default_rng(1), 9001), np.empty(9001, np.uint32)
+    present = np.flatnonzero(~np.isnan(x))
+    count, may_repeat = sort_present(x, len(present), rows, ties_as_r=False)
+    assert sorted(rows[:count]) == present.tolist()
+    assert x[rows[:count]].tolist() == sorted(x[present])
+    assert may_repeat or len(np.unique(x[present])) == count

@@ -73,6 +73,17 @@ def draw_predictors(
 
 
 @step
+def read_ahead(predictors: Predictors, work: Workspace, node: Any) -> float:
+    """Bring a small branch's values into cache at once, which is quicker than missing each in turn."""
+    rows, total = rows_of(predictors, work)[node.start : node.start + node.n], 0.0
+    for j in range(len(predictors.x)):
+        x = column_of(predictors.x, j)
+        for row in rows:
+            total += x[row]
+    return total
+
+
+@step
 def place_cuts(cases: Any, predictors: Predictors, work: Workspace, node: Any, minbucket: int) -> None:
     """Put each drawn cut between the node's least and greatest values, and count the rows below it.
 

@@ -17,7 +17,7 @@ from ..methods import interface as op
 from ..search.primary import find_primary
 from ..workspace import GrowingTree, Workspace, list_lengths
 from .candidates import CandidateSpace, offer_candidates
-from .drawing import draw_predictors, place_cuts
+from .drawing import draw_predictors, place_cuts, read_ahead
 from .limits import bound_children, settle_value
 from .values import node_value, node_weight
 
@@ -120,6 +120,8 @@ def _try(
     if state.max_features:
         n_constant = draw_predictors(method.cases, predictors, work, node, job, urn, n_constant)
     if state.cuts_at_random:
+        if k and node.n <= state.cached_rows < tree.nodes[node.parent].n:
+            state.read_ahead = read_ahead(predictors, work, node)
         place_cuts(method.cases, predictors, work, node, job.minbucket)
     n_ranked = 0 if state.cuts_at_random else find_primary(method, predictors, work, tree, job)
     if state.cuts_at_random or state.orders_levels:

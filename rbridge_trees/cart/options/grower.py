@@ -19,6 +19,9 @@ from .frontier import Frontier, continue_splitting
 from .limits import NOTE, PREDICTOR, STATE, LimitedCases, Limits
 from .replay import Replay
 
+_CACHED_CELLS = 12_000  # Each takes a line of cache.
+_MOST_FIRST_ROOM = 2**15  # Nodes.
+
 
 class OptionGrower:
     """As `ListGrower`, for a control that `fitted_options` has settled."""
@@ -55,17 +58,19 @@ class OptionGrower:
         """The unpruned tree, and its nodes' notes."""
         response, n_levels = self._problem.response, len(work.search.level_order)
         cases: Any = LimitedCases._make([*response.empty_cases(), self._limits(job["random_state"][0])])
-        method, made = response.kernel_form(cases), new_tree(n_levels, response, FIRST_ROOM)
+        # Nothing is pruned yet, so the tree may be large. Memory that is never touched costs nothing.
+        size = min(max(len(work.end_nodes) // (4 + n_levels), FIRST_ROOM), _MOST_FIRST_ROOM)
+        method, made = response.kernel_form(cases), new_tree(n_levels, response, size)
         room = CandidateSpace(
             totals=np.zeros(response.n_channels),
             ranks=np.ones((n_levels, AMOUNTS + 1)),
             axes=np.zeros((2, response.n_channels)),
         )
         frontier = Frontier(
-            notes=np.zeros(FIRST_ROOM, NOTE),
-            untried=np.zeros(FIRST_ROOM, np.int64),
-            heap=np.zeros(FIRST_ROOM, np.int64),
-            lengths=np.zeros((FIRST_ROOM, len(work.lists) if self._control.max_leaf_nodes else 0), np.uint32),
+            notes=np.zeros(size, NOTE),
+            untried=np.zeros(size, np.int64),
+            heap=np.zeros(size, np.int64),
+            lengths=np.zeros((size, len(work.lists) if self._control.max_leaf_nodes else 0), np.uint32),
         )
         urn = np.tile(np.arange(len(self._problem.columns)), (2, 1))
         while not continue_splitting(method, lists, work, room, urn, frontier, made, job):
@@ -78,6 +83,7 @@ class OptionGrower:
         state["is_monotone"], state["max_leaves"] = bool(control.monotonic_cst), control.max_leaf_nodes or 0
         state["max_features"] = control.max_features or len(variables) * control.is_random
         state["cuts_at_random"], state["random"] = control.splitter == "random", random_state
+        state["cached_rows"] = _CACHED_CELLS // len(variables)
         state["orders_levels"] = bool(control.order_levels)
         state["weight_fraction"] = control.min_weight_fraction_leaf
         signs, ordered = control.options.get("monotonic_cst", {}), control.options.get("order_levels", ())

@@ -31,6 +31,8 @@ STATE = np.dtype(
         ("sign", np.int64),  # The constraint on the predictor in hand.
         ("lower", np.float64),  # The bounds of the node in hand.
         ("upper", np.float64),
+        ("cached_rows", np.int64),  # A branch with no more rows has all its values read ahead.
+        ("read_ahead", np.float64),  # Their sum, which keeps the compiler from dropping those reads.
         ("n_leaves", np.int64),
         ("n_untried", np.int64),  # The sizes of `Frontier.untried` and `Frontier.heap`.
         ("n_waiting", np.int64),

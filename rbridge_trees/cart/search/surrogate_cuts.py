@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...runtime.compiling import small_step
+from ...runtime.compiling import signed, small_step
 from ..methods.interface import Floats, Positions, SortedColumn
 from ..records import LEFT, RIGHT
 from .scan import block_size, value_at, values_differ
@@ -37,9 +37,10 @@ def count_in_blocks(side: NDArray[np.uint8], order: Positions, blocks: Floats) -
     size, left, right = block_size(len(order)), 0, 0
     blocks[0, 0] = blocks[0, 1] = 0.0
     for block in range(len(blocks) - 1):
+        counts = 0  # A byte for each side's code. A block has under 256 rows.
         for position in order[block * size : (block + 1) * size]:
-            left += side[position] == LEFT
-            right += side[position] == RIGHT
+            counts += 1 << 8 * signed(side[position])
+        left, right = left + (counts >> 8 * LEFT & 255), right + (counts >> 8 * RIGHT & 255)
         blocks[block + 1, 0], blocks[block + 1, 1] = left, right
     return SideTotals(float(left), float(right), float(left + right))
 

@@ -78,6 +78,18 @@ def test_a_random_split_of_a_factor_may_be_any_division():
     assert len({tuple(fit.csplit.iloc[0]) for fit in fits}) == 7
 
 
+@pytest.mark.parametrize("minbucket", [1, 7, 40])
+def test_rows_of_no_weight_have_no_say_in_a_random_cut(minbucket):
+    table = gappy_table(3)
+    table.loc[::2, "w"] = 0
+    for seed in range(10):
+        settings = {"splitter": "random", "minbucket": minbucket, "maxdepth": 1, "maxsurrogate": 0, "cp": -1}
+        with_them, without = (
+            rt.rpart(FORMULAS[0], rows, "w", xval=0, seed=seed, **settings) for rows in (table, table[1::2])
+        )
+        pd.testing.assert_frame_equal(with_them.splits, without.splits)
+
+
 def regions(n_levels, seed=0, rows=3000):
     rng = np.random.default_rng(seed)
     shares, region = rng.dirichlet([1, 1, 1, 1], n_levels), rng.integers(0, n_levels, rows)

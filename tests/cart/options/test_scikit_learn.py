@@ -51,6 +51,14 @@ def test_two_classes_whatever_the_order_of_their_levels(options, levels):
     np.testing.assert_allclose(ours.predict_proba(x), theirs.predict_proba(x), atol=1e-12)
 
 
+def test_random_cuts_among_many_equal_values():
+    x, y, _ = numbers(0, 6000)
+    x = np.round(x * 64) / 64
+    ours = RpartRegressor(cp=0, minbucket=15, splitter="random", random_state=0).fit(x, y)
+    theirs = DecisionTreeRegressor(splitter="random", random_state=0, **SIZES).fit(x, y)
+    np.testing.assert_allclose(ours.predict(x), theirs.predict(x), atol=1e-12)
+
+
 def test_rpart_takes_seed_for_random_state():
     x, y, _ = numbers(0)
     table = pd.DataFrame(x, columns=list("abcdef"))
