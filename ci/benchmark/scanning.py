@@ -90,14 +90,14 @@ def _on_spark(files, arguments):
     response = arguments["formula"].split()[0]
     text = [*_TEXT, *[response] * (response == "late")]
     tree = classification.DecisionTreeClassifier if response == "late" else regression.DecisionTreeRegressor
-    stages = [
-        feature.StringIndexer(inputCols=text, outputCols=[f"{name}_code" for name in text]),
-        feature.VectorAssembler(
-            inputCols=[*_NUMBERS, *(f"{name}_code" for name in _TEXT)], outputCol="features"
-        ),
-        tree(labelCol=response + "_code" * (response in text), maxDepth=_DEPTH, maxBins=256),
-    ]
     with spark_session(Path(files[0]).parent / "spark", settings) as spark:
+        stages = [
+            feature.StringIndexer(inputCols=text, outputCols=[f"{name}_code" for name in text]),
+            feature.VectorAssembler(
+                inputCols=[*_NUMBERS, *(f"{name}_code" for name in _TEXT)], outputCol="features"
+            ),
+            tree(labelCol=response + "_code" * (response in text), maxDepth=_DEPTH, maxBins=256),
+        ]
         fits = Pipeline(stages=stages).fit, lambda frame: rt.rpart(data=frame, **arguments)
         for fit in fits:
             fit(spark.read.parquet(*files[:2]))
