@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..runtime.compiling import signed, small_step, step, unsigned
+from ..runtime.compiling import kernel, signed, small_step, step, unsigned
 from .columns import Columns, column_of
 from .methods.interface import Cases, Positions
 from .predictors import Predictors
@@ -153,13 +153,13 @@ def load_cases(
 ) -> None:
     """Copy the response of the rows at these positions, from the data's order."""
     rows = rows_of(predictors, work)[start:stop]
-    _gather(source.y, rows, cases.y[start:])
-    _gather(source.time, rows, cases.time[start:])
-    _gather(source.weight, rows, cases.weight[start:])
+    gather(source.y, rows, cases.y[start:])
+    gather(source.time, rows, cases.time[start:])
+    gather(source.weight, rows, cases.weight[start:])
 
 
-@step
-def _gather(source: NDArray[Any], rows: Positions, target: NDArray[Any]) -> None:
+@kernel
+def gather(source: NDArray[Any], rows: Positions, target: NDArray[Any]) -> None:
     if len(source):
         for i in range(len(rows)):
             target[i] = source[rows[i]]

@@ -14,8 +14,10 @@ from ...runtime.compiling import MIXER, kernel, read_only, unsigned
 from ..methods.interface import Floats, Positions
 
 Codes = NDArray[np.uint16]
+Words = NDArray[np.uint64]
 
 _SAMPLED = 16  # One row in so many shows whether merging will pay.
+_ALL_BUT_SIGN, _INFINITY = np.uint64(2**63 - 1), np.float64(np.inf).view(np.uint64)
 
 
 class Values(NamedTuple):
@@ -32,7 +34,7 @@ def code_values(variable: Variable, column: NDArray[Any], most: int, codes: Code
         values: Floats = np.arange(len(variable.levels), dtype=float) + (variable.kind == "ordered")
         return Values(values, values)
     slots = np.full(1 << (4 * most).bit_length() - 1, np.nan)
-    if not _hash_values(read_only(column), most, slots, codes):
+    if not _hash_values(read_only(column).view(np.uint64), most, slots.view(np.uint64), codes):
         return None
     used = np.flatnonzero(slots == slots)
     used, code_of_slot = used[slots[used].argsort()], np.empty(len(slots), np.uint16)
@@ -86,20 +88,21 @@ def _code_levels(levels: NDArray[np.int32], n_levels: int, codes: Codes) -> None
 
 
 @kernel
-def _hash_values(x: Floats, most: int, slots: Floats, codes: Codes) -> bool:
-    """Give each value one of the slots, which come in as NaN. Infinity stands for missing."""
-    mask, count = unsigned(len(slots) - 1), 0
+def _hash_values(x: Words, most: int, slots: Words, codes: Codes) -> bool:
+    """Give each double, as its bits, one of the slots, which come in as NaN. Infinity stands for missing."""
+    mask, empty, count = unsigned(len(slots) - 1), slots[0], 0
     for row in range(len(x)):
-        value = x[row] + 0.0 if abs(x[row]) < np.inf else np.inf  # Adding 0 makes 0 of -0.
-        bits = np.float64(value).view(np.uint64)
+        bits, size = x[row], x[row] & _ALL_BUT_SIGN
+        if not 0 < size < _INFINITY:
+            bits = min(size, _INFINITY)  # This also makes 0 of -0.
         slot = unsigned((bits ^ (bits >> np.uint64(32))) * MIXER >> np.uint64(48)) & mask
-        while slots[slot] != value:
-            if slots[slot] == slots[slot]:
+        while slots[slot] != bits:
+            if slots[slot] != empty:
                 slot = (slot + unsigned(1)) & mask
             elif count > most:
                 return False
             else:
-                slots[slot], count = value, count + 1
+                slots[slot], count = bits, count + 1
         codes[row] = slot
     return True
 

@@ -9,11 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..growth import continue_growing
+from ..methods.interface import Cases, Positions
+from ..partition import gather
 from ..plans import FIRST_ROOM, Grown, Plan, finished_tree
 from ..workspace import GrowingTree, doubled, new_tree
 from . import nodes  # noqa: F401  It registers the operations that `continue_growing` calls.
 from .coding import note_ranks
-from .finishing import evaluate_in_order, mark_branches, rescore, without_pruned
+from .finishing import evaluate_in_order, mark_branches, place_members, rescore, without_pruned
 from .layout import TallySpace, new_space
 from .refitting import FoldRows, refit
 from .table import CodedProblem
@@ -64,12 +66,13 @@ class TallyGrower:
         if not spans[0, 0]:
             return
         method, work, _ = room = self._take_room()
-        rows, about = self._sorter.list_of(j), table.coded.about[j]
-        if not about["is_sorted"]:  # A factor's list holds its levels.
-            rows = self._sorter.data_order[rows < about["n_codes"]]
-        own, spare, predictors = work.summed_rows[: len(rows)], work.ordering.rows, table.orders.predictors
-        own[:] = rows
-        rescore(method, predictors, j, own, self._place_of_row, tree, job, spans, spare, work.candidates)
+        rows, by_position = self._sorter.list_of(j), self._row_at
+        if not (about := table.coded.about[j])["is_sorted"]:  # A factor's list holds its levels.
+            order, by_position = self._position_of[rows < about["n_codes"]], _taken(rows, by_position)
+        else:
+            order = _taken(self._position_of, rows)
+        method, predictors, spare = self._by_position(method), table.orders.predictors, work.ordering.rows
+        rescore(method, predictors, j, order, by_position, tree, job, spans, spare, work.candidates)
         self._idle.append(room)
 
     def _finish(
@@ -82,14 +85,29 @@ class TallyGrower:
                 self._refit(method, work, grown)
             return grown
         if not (facts.has_exact_values and facts.has_exact_scores):
-            note_ranks(work.training.listed[: len(work.cells)], work.place_of_unit)
-            self._place_of_row = source.by_row(work.place_of_unit)
+            self._place_rows(method, work)
         if job["keeps_pruned"][0]:
-            work.summed_rows[:], roles = self._sorter.summing_order(), np.empty(job["n_nodes"][0], np.int64)
-            evaluate_in_order(method, self._sorter.data_order, self._place_of_row, work, tree, job, roles)
+            orders = self._position_of, _taken(self._position_of, self._sorter.summing_order())
+            roles = np.empty(job["n_nodes"][0], np.int64)
+            evaluate_in_order(self._by_position(method), *orders, tree, job, roles, work.ordering.rows)
             without_pruned(tree, job, roles)
             continue_growing(method, source.table, work, tree, job)  # All that is left is to finish it.
         return finished_tree(plan, tree, job, source.by_row(work.training.end_nodes))
+
+    def _place_rows(self, method: Any, work: TallySpace) -> None:
+        """Give each row its position in the reported tree, and copy the response into that order."""
+        listed, unit_of = work.training.listed[: len(work.cells)], self._source.table.coded.unit_of
+        self._row_at = np.empty_like(unit_of) if len(unit_of) else listed.copy()
+        if len(unit_of):
+            place_members(listed, work.cells, unit_of, np.empty_like(listed), self._row_at)
+        self._position_of = np.empty_like(self._row_at)
+        note_ranks(self._row_at, self._position_of)
+        self._placed = [
+            _taken(column, self._row_at) if len(column) else column for column in method.cases[:3]
+        ]
+
+    def _by_position(self, method: Any) -> Any:
+        return method._replace(cases=Cases(*self._placed, *method.cases[3:]))
 
     def _refit(self, method: Any, work: TallySpace, grown: Grown) -> None:
         order, unit_of = self._sorter.summing_order(), self._source.table.coded.unit_of
@@ -107,3 +125,9 @@ class TallyGrower:
             most_levels = int(coded.about["n_codes"][~coded.about["is_sorted"]].max(initial=0))
             tree = new_tree(most_levels, response, FIRST_ROOM)
             return response.kernel_form(response.all_cases()), work, tree
+
+
+def _taken(values: NDArray[Any], rows: Positions) -> NDArray[Any]:
+    """NumPy's `take` would first widen the rows."""
+    gather(values, rows, taken := np.empty(len(rows), values.dtype))
+    return taken

@@ -131,8 +131,6 @@ class TallySpace(NamedTuple):
     training: Units
     held: Units
     side_of_code: NDArray[np.uint8]
-    summed_rows: Positions  # Where a reported tree needs them: each node's rows, in R's order of summing,
-    place_of_unit: Positions  # and each unit's place in `training.listed`.
     ordering: Ordering
     opened: Opened
     candidates: Candidates
@@ -160,8 +158,6 @@ def new_space(coded: Coded, n_rows: int, n_channels: int, most_held_out: int) ->
         training=_new_units(n_units, n_units),
         held=_new_units(most_held_out, n_units),
         side_of_code=np.empty(most_codes + 1, np.uint8),
-        summed_rows=np.empty(n_rows, np.uint32),
-        place_of_unit=np.empty(n_units, np.uint32),
         ordering=Ordering(
             is_ready=np.append(about["is_ranged"], False),
             is_held=np.empty(n_rows, np.bool_),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,6 +23,14 @@ from .primary import find_primary
 from .surrogates import find_surrogates
 
 Counts = tuple[int, int, int]  # Of the units that go left, that go right, and that are not placed.
+
+
+class _Rule(NamedTuple):
+    """A primary or a surrogate."""
+
+    split: Any
+    sides: NDArray[np.int8]  # `GrowingTree`'s.
+    side_of_code: NDArray[np.uint8]  # From `_note_sides`.
 
 
 @implements(growth.add_root, TallySpace, inline=False)
@@ -81,7 +89,7 @@ def _try_split(work: TallySpace, method: Any, data: Table, tree: GrowingTree, jo
         return n_ranked
     node, primary = tree.nodes[job.current], tree.splits[job.n_splits]
     about, span = data.coded.about[primary.variable], for_node(work.spans, node)[primary.variable]
-    _note_sides(data.coded, primary, tree.sides, span, work.side_of_code)
+    _note_sides(data.coded, primary, tree.sides, work.side_of_code)
     if node.budget <= 3 * job.split_price:  # Otherwise nothing that its children can cost will doom it.
         cells, cost = within(for_node(work.tallies, node), about, span), 0.0
         for side in (LEFT, RIGHT):
@@ -120,8 +128,9 @@ def _split(method: Any, table: Table, work: TallySpace, tree: GrowingTree, job: 
     primary = tree.splits[node.first_split]
     spans, units = for_node(work.spans, node), units_of(work.training, node)
     held = work.held.listed[node.held_start : node.held_start + node.n_held]
-    counts = _direct(table, units, work.training, work.side_of_code, primary, tree.sides)
-    held_counts = _direct(table, held, work.held, work.side_of_code, primary, tree.sides)
+    rule, none = _Rule(primary, tree.sides, work.side_of_code), (signed(0), signed(0), signed(0))
+    counts = _direct(table, rule, units, units, work.training, none)
+    held_counts = _direct(table, rule, held, held, work.held, none)
     _relist(units, work.training, counts)
 
     left, right = work.tallies[2 * node.depth + 2], work.tallies[2 * node.depth + 3]
@@ -134,11 +143,11 @@ def _split(method: Any, table: Table, work: TallySpace, tree: GrowingTree, job: 
         find_surrogates(method, table, work, tree, job, left, right)
         job.is_unsure |= not coded.facts.has_whole_weights  # R's order would decide between them.
     if needs_surrogates:
-        before, counts = counts, _place_the_rest(table, units, work.training, counts, tree, job, work.cells)
+        before = counts
+        counts, held_counts = _place_the_rest(table, work, tree, job, (units, held), (counts, held_counts))
         count_units(units[before[0] : counts[0]], coded.by_unit, work.cells, left)
         count_units(work.training.rightward[before[1] : counts[1]], coded.by_unit, work.cells, right)
         _relist(units, work.training, counts)
-        held_counts = _place_the_rest(table, held, work.held, held_counts, tree, job, work.cells[:0])
     _relist(held, work.held, held_counts)
 
     start, held_start = node.unit_start, node.held_start
@@ -149,23 +158,21 @@ def _split(method: Any, table: Table, work: TallySpace, tree: GrowingTree, job: 
     node.left, node.right = child - 1, child
 
 
-@small_step
-def _note_sides(coded: Coded, split: Any, sides: Any, span: Spans, side_of_code: NDArray[np.uint8]) -> None:
-    """A range that holds the cut is left undecided. So are missing values, and codes outside the span."""
+@step
+def _note_sides(coded: Coded, split: Any, sides: Any, side_of_code: NDArray[np.uint8]) -> None:
+    """A range that holds the cut is left undecided, as missing values are."""
     about = coded.about[split.variable]
+    low, high = coded.low[about.first :], coded.high[about.first :]
     for code in range(about.n_codes + 1):
-        side_of_code[code] = MISSING
-    for code in range(span[0], span[1]):
-        side = side_of(split, sides, coded.low[about.first + code])
-        if side == side_of(split, sides, coded.high[about.first + code]):
-            side_of_code[code] = side
+        side = side_of(split, sides, low[code])
+        side_of_code[code] = side if side == side_of(split, sides, high[code]) else MISSING
 
 
 @small_step
 def _risk(method: Any, coded: Coded, work: TallySpace, cell: Floats, values: Floats) -> tuple[float, float]:
     whole, share = (
         coded.whole[len(coded.whole) - 1],
-        error_share(len(coded.whole) + len(work.summed_rows)) / 2,
+        error_share(len(coded.whole) + len(work.ordering.is_held)) / 2,
     )
     return cell_risk(method, cell, values, cell if coded.facts.has_exact_sums else whole, whole, share)
 
@@ -190,16 +197,16 @@ def _sum_side(cells: Floats, side_of_cell: NDArray[np.uint8], side: int, total: 
 
 @small_step
 def _direct(
-    table: Table, units: Positions, room: Units, side_of_code: NDArray[np.uint8], split: Any, sides: Any
+    table: Table, rule: _Rule, waiting: Positions, units: Positions, room: Units, counts: Counts
 ) -> Counts:
-    """Move the units that go left to the front, and list the others in `room`."""
-    codes = table.coded.by_predictor[split.variable]
-    n_left, n_right, n_undecided = _direct_by_code(units, codes, side_of_code, room.rightward, room.unplaced)
-    counts = n_left, n_right, 0
-    for unit in room.unplaced[:n_undecided]:
-        counts = _send(
-            unit, side_of(split, sides, value_of(table, split.variable, unit)), units, room, counts
-        )
+    """Add the waiting units that go left to those at the front of `units`, and list the others in `room`."""
+    (n_left, n_right, _), j = counts, rule.split.variable
+    lists = units[n_left:], room.rightward[n_right:], room.unplaced
+    more = _direct_by_code(waiting, table.coded.by_predictor[j], rule.side_of_code, *lists)
+    undecided = room.unplaced[: more[2] * table.coded.about[j].is_ranged]
+    counts = n_left + more[0], n_right + more[1], more[2] - len(undecided)
+    for unit in undecided:
+        counts = _send(unit, side_of(rule.split, rule.sides, value_of(table, j, unit)), units, room, counts)
     return counts
 
 
@@ -208,6 +215,7 @@ def _direct_by_code(
     units: Positions,
     codes: NDArray[np.uint16],
     side_of_code: NDArray[np.uint8],
+    left: Positions,
     right: Positions,
     rest: Positions,
 ) -> Counts:
@@ -217,7 +225,7 @@ def _direct_by_code(
         side = unsigned(side_of_code[codes[unit]])
         if is_placed(side):
             # Written to both lists, and kept by one: a branch here would be mispredicted half the time.
-            units[n_left] = right[n_right] = unit
+            left[n_left] = right[n_right] = unit
             goes_right = side >> unsigned(1)  # LEFT is 1 and RIGHT 3.
             n_left, n_right = n_left + unsigned(1) - goes_right, n_right + goes_right
         else:
@@ -274,20 +282,42 @@ def _count_sides(
 
 @small_step
 def _place_the_rest(
-    table: Table, units: Positions, room: Units, counts: Counts, tree: GrowingTree, job: Any, cells: Floats
-) -> Counts:
-    """Place units by the surrogates and then the majority. `cells` is empty for held-out ones."""
-    node, held_out, unplaced = tree.nodes[job.current], len(cells) == 0, room.unplaced[: counts[2]]
-    counts = counts[0], counts[1], 0
+    table: Table,
+    work: TallySpace,
+    tree: GrowingTree,
+    job: Any,
+    both_units: tuple[Positions, Positions],
+    both_counts: tuple[Counts, Counts],
+) -> tuple[Counts, Counts]:
+    """Place the training units and the held-out ones by each surrogate in turn, and then by the majority."""
+    node, (units, held), (counts, held_counts) = tree.nodes[job.current], both_units, both_counts
     first = node.first_split + node.ncompete + 1
-    for unit in unplaced:
-        side = last_resort(node, job, held_out)
-        for k in range(first, first + node.nsurrogate):
-            surrogate = tree.splits[k]
-            suggested = side_of(surrogate, tree.sides, value_of(table, surrogate.variable, unit))
-            if is_placed(suggested):
-                side = suggested
-                surrogate.count += 0 if held_out else signed(cells[unit, COUNT])
-                break
+    for k in range(first, first + node.nsurrogate):
+        if counts[2] + held_counts[2] == 0:
+            break
+        rule, waiting = _Rule(tree.splits[k], tree.sides, work.side_of_code), work.training.unplaced
+        _note_sides(table.coded, rule.split, rule.sides, rule.side_of_code)
+        n_rows = _rows_in(waiting[: counts[2] * job.is_reported], work.cells)
+        counts = _direct(table, rule, waiting[: counts[2]], units, work.training, counts)
+        rule.split.count += n_rows - _rows_in(waiting[: counts[2] * job.is_reported], work.cells)
+        held_counts = _direct(table, rule, work.held.unplaced[: held_counts[2]], held, work.held, held_counts)
+    return (
+        _send_the_rest(last_resort(node, job, flag(False)), units, work.training, counts),
+        _send_the_rest(last_resort(node, job, flag(True)), held, work.held, held_counts),
+    )
+
+
+@step
+def _send_the_rest(side: int, units: Positions, room: Units, counts: Counts) -> Counts:
+    waiting, counts = room.unplaced[: counts[2]], (counts[0], counts[1], 0)
+    for unit in waiting:
         counts = _send(unit, side, units, room, counts)
     return counts
+
+
+@small_step
+def _rows_in(units: Positions, cells: Floats) -> int:
+    count = 0
+    for unit in units:
+        count += signed(cells[unit, COUNT])
+    return count

@@ -51,7 +51,8 @@ def find_primary(method: Any, table: Table, work: TallySpace, tree: GrowingTree,
             work.ordering.is_open[code] = True
         rows = work.ordering.rows[: order_open_rows(table, work.ordering, units_of(work.training, node), j)]
         predictors, split, sides = table.orders.predictors, room.splits[j], room.sides[j]
-        finding.gain = replay(method, predictors, room, rows, j, cuts, scale, job, split, sides)
+        by_row = predictors.lists[len(about) if about[j].is_sorted else j]
+        finding.gain = replay(method, predictors, room, rows, by_row, j, cuts, scale, job, split, sides)
         finding.error = 0.0
 
     unit_error = job.complexity_error / 6 / unit if unit == node.dev else 0.0
@@ -115,7 +116,8 @@ def replay(
     method: Any,
     predictors: Predictors,
     room: Candidates,
-    rows: Positions,
+    order: Positions,
+    by_position: Positions,
     j: int,
     span: tuple[int, int],
     scale: NodeScale,
@@ -123,14 +125,17 @@ def replay(
     split: Any,
     sides: NDArray[np.int8],
 ) -> float:
-    """R's own search of a predictor, given its rows in R's order. A cut is sought only within the span."""
-    about, data_order = predictors.about[j], predictors.lists[len(predictors.x)]
+    """R's own search of a predictor, given its positions in R's order. A cut is sought only within the span.
+
+    `by_position` has the rows for a sorted predictor, and the levels for a factor.
+    """
+    about = predictors.about[j]
     if about.is_sorted:
-        column = SortedColumn(rows, column_of(predictors.x, j), data_order, about.has_ties)
-        rounding = rounding_bound(scale, len(rows), job.least_mass * job.minbucket)
+        column = SortedColumn(order, column_of(predictors.x, j), by_position, about.has_ties)
+        rounding = rounding_bound(scale, len(order), job.least_mass * job.minbucket)
         return score_cuts(method, column, rounding, span[0], span[1], 0.0, split)
     sums = room.sums[: about.n_levels]
-    factor = FactorColumn(rows, predictors.lists[j], sums, room.level_counts, room.level_order)
+    factor = FactorColumn(order, by_position, sums, room.level_counts, room.level_order)
     return op.levels_gain(method, factor, scale, job, 0.0, sides)
 
 
@@ -154,7 +159,7 @@ def _search_tally(
     if facts.has_exact_sums:
         additions = len(tally) + (0 if facts.has_exact_scores else node.n)
     else:
-        scale, additions = coded.scale, len(tally) + 2 * len(work.summed_rows)
+        scale, additions = coded.scale, len(tally) + 2 * len(work.ordering.is_held)
     sums = NodeSums(tally[len(tally) - 1], scale, additions, facts.centre, facts.has_exact_scores)
     leaders, to_beat, least_cost = room.leaders[: job.maxcompete + 1], 0.0, np.inf
     for place in range(len(leaders)):

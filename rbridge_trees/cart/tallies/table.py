@@ -32,7 +32,7 @@ class Limits(NamedTuple):
     least_rows: int = 2500
     least_node_rows: float = 6  # In the smallest nodes that cp, maxdepth and minsplit leave to be searched.
     most_values: int = 4096  # A predictor with more is coded by ranges,
-    ranges: tuple[int, int] = (64, 1024)  # of which it has about one for each row in such a node.
+    ranges: tuple[int, int] = (160, 1024)  # of which it has about one for each row in such a node.
     most_ranged_share: float = 0.5  # Of the predictors.
     most_codes_per_row: float = 12  # A predictor's mean number of codes, over the rows in such a node.
     most_distinct_share: float = 0.8  # Rows are merged if no more of a sample of them differ.
