@@ -33,6 +33,10 @@ def code_values(variable: Variable, column: NDArray[Any], most: int, codes: Code
         _code_levels(read_only(column, np.int32), len(variable.levels), codes)
         values: Floats = np.arange(len(variable.levels), dtype=float) + (variable.kind == "ordered")
         return Values(values, values)
+    return code_numbers(column, most, codes)
+
+
+def code_numbers(column: Floats, most: int, codes: Codes) -> Values | None:
     slots = np.full(1 << (4 * most).bit_length() - 1, np.nan)
     if not _hash_values(read_only(column).view(np.uint64), most, slots.view(np.uint64), codes):
         return None

@@ -11,7 +11,7 @@ from ...runtime.compiling import kernel, small_step, step, unsigned
 from ...runtime.instructions import cell_adder, never_inline, prefetch
 from ..methods.cells import add_row
 from ..methods.interface import COUNT, Floats, Positions
-from .layout import WIDTHS, Spans, within
+from .layout import WIDTHS, Spans, UnitCells, cell_of, within
 
 _LOOK_AHEAD = 24  # Units. A node's are scattered over the table, so each would otherwise wait for memory.
 _LEAST_GAP = 16  # Cells. Fewer are quicker to pass over than to skip.
@@ -27,23 +27,31 @@ def add_rows(
 
 
 @kernel
-def count_units(units: Positions, by_unit: NDArray[np.uint16], cells: Floats, tally: Floats) -> None:
+def count_units(units: Positions, by_unit: NDArray[np.uint16], cells: UnitCells, tally: Floats) -> None:
     """Add each unit's cell to those of its codes."""
     never_inline()
     for i in range(len(units)):
         coming, unit = units[unsigned(min(i + _LOOK_AHEAD, len(units) - 1))], units[i]
-        prefetch(cells[coming])
+        _prefetch_cell(cells, coming)
         prefetch(by_unit[coming])
-        add_cell(tally, by_unit[unit], cells[unit])
+        add_cell(tally, by_unit[unit], cell_of(cells, unit))
+
+
+@small_step
+def _prefetch_cell(cells: UnitCells, unit: Any) -> None:
+    if len(cells.of_unit):
+        prefetch(cells.of_unit[unit:])
+    else:
+        prefetch(cells.cells[unit])
 
 
 @step
-def count_opened(rows: Positions, cell_of: Positions, cells: Floats, opened: Floats) -> None:
+def count_opened(rows: Positions, places: Positions, cells: UnitCells, opened: Floats) -> None:
     """Add each row's cell to that of its value."""
     never_inline()
     for i in range(len(rows)):
-        prefetch(cells[rows[unsigned(min(i + _LOOK_AHEAD, len(rows) - 1))]])
-        source, target = cells[rows[i]], opened[cell_of[i]]
+        _prefetch_cell(cells, rows[unsigned(min(i + _LOOK_AHEAD, len(rows) - 1))])
+        source, target = cell_of(cells, rows[i]), opened[places[i]]
         for k in range(0, len(source), WIDTHS[0]):
             for lane in range(WIDTHS[0]):
                 target[unsigned(k + lane)] += source[unsigned(k + lane)]

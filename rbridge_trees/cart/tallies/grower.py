@@ -96,10 +96,11 @@ class TallyGrower:
 
     def _place_rows(self, method: Any, work: TallySpace) -> None:
         """Give each row its position in the reported tree, and copy the response into that order."""
-        listed, unit_of = work.training.listed[: len(work.cells)], self._source.table.coded.unit_of
+        coded = self._source.table.coded
+        listed, unit_of = work.training.listed[: len(coded.by_unit)], coded.unit_of
         self._row_at = np.empty_like(unit_of) if len(unit_of) else listed.copy()
         if len(unit_of):
-            place_members(listed, work.cells, unit_of, np.empty_like(listed), self._row_at)
+            place_members(listed, coded.unit_cells.cells, unit_of, np.empty_like(listed), self._row_at)
         self._position_of = np.empty_like(self._row_at)
         note_ranks(self._row_at, self._position_of)
         self._placed = [

@@ -46,6 +46,13 @@ FINDING = np.dtype(
 )
 
 
+class UnitCells(NamedTuple):
+    """What each unit adds to a tally. Rows with the same response may share a cell, to save memory."""
+
+    cells: Floats
+    of_unit: Positions  # Empty if each unit has its own.
+
+
 class Coded(NamedTuple):
     """A problem in codes. A *unit* is a row or, in a merged table, all the rows with the same codes."""
 
@@ -55,7 +62,7 @@ class Coded(NamedTuple):
     low: Floats  # By place in a tally: the least and the greatest value. NaN for missing.
     high: Floats
     unit_of: Positions  # By row. Empty unless the table is merged.
-    cells: Floats  # By unit.
+    unit_cells: UnitCells
     whole: Floats  # The tally of all the units. As in every tally, the last cell is their total.
     spans: Spans  # For each predictor: 0, and its number of codes.
     scale: NodeScale  # Of all the rows, which sets the rounding in a tally that comes from subtraction.
@@ -126,7 +133,7 @@ class TallySpace(NamedTuple):
     tallies: Floats  # For the nodes on the current path and their siblings,
     spans: Spans  # and for each predictor the codes in use there. The cells of others hold rubbish.
     runs: Spans  # One node's spans as places, joined where they lie close.
-    cells: Floats  # By unit, without the held-out rows.
+    unit_cells: UnitCells  # Without the held-out rows.
     held_out: Positions  # Rising rows.
     training: Units
     held: Units
@@ -145,7 +152,7 @@ def new_cells(*shape: int) -> Floats:
 
 
 def new_space(coded: Coded, n_rows: int, n_channels: int, most_held_out: int) -> TallySpace:
-    (n_units, width), about = coded.cells.shape, coded.about
+    n_units, width, about, shared = len(coded.by_unit), coded.whole.shape[1], coded.about, coded.unit_cells
     most_codes, p = int(about["n_codes"].max()), len(about)
     n_opened = (n_rows + most_codes) * bool(about["is_ranged"].any())
     low, high, values = np.empty((3, n_opened))
@@ -153,7 +160,7 @@ def new_space(coded: Coded, n_rows: int, n_channels: int, most_held_out: int) ->
         tallies=new_cells(2 * MAX_DEPTH + 2, *coded.whole.shape),
         spans=np.empty((2 * MAX_DEPTH + 2, p, 2), np.int64),
         runs=np.empty((2 * p, 2), np.int64),
-        cells=new_cells(n_units, width) if len(coded.unit_of) else coded.cells,
+        unit_cells=shared._replace(cells=new_cells(n_units, width)) if len(coded.unit_of) else shared,
         held_out=np.empty(most_held_out, np.uint32),
         training=_new_units(n_units, n_units),
         held=_new_units(most_held_out, n_units),
@@ -193,6 +200,11 @@ def for_node(by_slot: NDArray[Any], node: Any) -> NDArray[Any]:
 def within(by_place: NDArray[Any], about: Any, span: Spans) -> NDArray[Any]:
     """One predictor's part of a tally, or of `low` or `high`."""
     return by_place[about.first + span[0] : about.first + span[1]]
+
+
+@slicing_step
+def cell_of(unit_cells: UnitCells, unit: Any) -> Floats:
+    return unit_cells.cells[unit_cells.of_unit[unit] if len(unit_cells.of_unit) else unit]
 
 
 @slicing_step

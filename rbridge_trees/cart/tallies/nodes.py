@@ -18,7 +18,19 @@ from ..routing import MISSING, is_placed, last_resort, side_of
 from ..search.bounds import error_share
 from ..workspace import NO_PARENT, GrowingTree
 from .counting import add_rows, clear, copy_cell, count_units, list_runs, narrow_spans, note_total, subtract
-from .layout import Coded, Spans, Table, TallySpace, Units, for_node, units_of, value_of, within
+from .layout import (
+    Coded,
+    Spans,
+    Table,
+    TallySpace,
+    UnitCells,
+    Units,
+    cell_of,
+    for_node,
+    units_of,
+    value_of,
+    within,
+)
 from .primary import find_primary
 from .surrogates import find_surrogates
 
@@ -42,11 +54,11 @@ def _add_root(work: TallySpace, method: Any, data: Table, tree: GrowingTree, job
         is_held[row] = True
     training, held = work.training.listed, work.held.listed
     is_merged, n_units, n_held = len(coded.unit_of) > 0, 0, 0
+    cells, all_cells = work.unit_cells.cells, coded.unit_cells.cells
     if is_merged:
-        for unit in range(len(work.cells)):
-            copy_cell(coded.cells[unit], work.cells[unit])
-        add_rows(method, held_out, coded.unit_of, coded.facts.centre, -1.0, work.cells)
-    cells, all_cells = work.cells, coded.cells
+        for unit in range(len(cells)):
+            copy_cell(all_cells[unit], cells[unit])
+        add_rows(method, held_out, coded.unit_of, coded.facts.centre, -1.0, cells)
     for unit in range(len(cells) if is_merged else 0):
         training[unsigned(n_units)] = held[unsigned(n_held)] = unit
         n_units += cells[unit, COUNT] > 0
@@ -59,7 +71,7 @@ def _add_root(work: TallySpace, method: Any, data: Table, tree: GrowingTree, job
     root = add_node(tree.nodes, job, signed(NO_PARENT), signed(1), (signed(0), n_units), (signed(0), n_held))
     tally = for_node(work.tallies, tree.nodes[root])
     clear(tally)
-    count_units(training[:n_units] if is_merged else held[:n_held], coded.by_unit, work.cells, tally)
+    count_units(training[:n_units] if is_merged else held[:n_held], coded.by_unit, work.unit_cells, tally)
     if not is_merged:
         subtract(coded.whole, tally, tally)
 
@@ -135,7 +147,9 @@ def _split(method: Any, table: Table, work: TallySpace, tree: GrowingTree, job: 
 
     left, right = work.tallies[2 * node.depth + 2], work.tallies[2 * node.depth + 3]
     runs = work.runs[: list_runs(coded.about, spans, work.runs)]
-    _count_sides(coded.by_unit, work.cells, units, counts, runs, (for_node(work.tallies, node), left, right))
+    _count_sides(
+        coded.by_unit, work.unit_cells, units, counts, runs, (for_node(work.tallies, node), left, right)
+    )
     needs_surrogates = counts[2] + held_counts[2] > 0 and job.usesurrogate > 0
     if job.maxsurrogate > 0 and (job.is_reported or needs_surrogates):
         note_total(coded.about, spans, left)
@@ -145,8 +159,8 @@ def _split(method: Any, table: Table, work: TallySpace, tree: GrowingTree, job: 
     if needs_surrogates:
         before = counts
         counts, held_counts = _place_the_rest(table, work, tree, job, (units, held), (counts, held_counts))
-        count_units(units[before[0] : counts[0]], coded.by_unit, work.cells, left)
-        count_units(work.training.rightward[before[1] : counts[1]], coded.by_unit, work.cells, right)
+        count_units(units[before[0] : counts[0]], coded.by_unit, work.unit_cells, left)
+        count_units(work.training.rightward[before[1] : counts[1]], coded.by_unit, work.unit_cells, right)
         _relist(units, work.training, counts)
     _relist(held, work.held, held_counts)
 
@@ -259,7 +273,7 @@ def _relist(units: Positions, room: Units, counts: Counts) -> None:
 @step
 def _count_sides(
     by_unit: NDArray[np.uint16],
-    cells: Floats,
+    cells: UnitCells,
     units: Positions,
     counts: Counts,
     runs: Spans,
@@ -297,9 +311,9 @@ def _place_the_rest(
             break
         rule, waiting = _Rule(tree.splits[k], tree.sides, work.side_of_code), work.training.unplaced
         _note_sides(table.coded, rule.split, rule.sides, rule.side_of_code)
-        n_rows = _rows_in(waiting[: counts[2] * job.is_reported], work.cells)
+        n_rows = _rows_in(waiting[: counts[2] * job.is_reported], work.unit_cells)
         counts = _direct(table, rule, waiting[: counts[2]], units, work.training, counts)
-        rule.split.count += n_rows - _rows_in(waiting[: counts[2] * job.is_reported], work.cells)
+        rule.split.count += n_rows - _rows_in(waiting[: counts[2] * job.is_reported], work.unit_cells)
         held_counts = _direct(table, rule, work.held.unplaced[: held_counts[2]], held, work.held, held_counts)
     return (
         _send_the_rest(last_resort(node, job, flag(False)), units, work.training, counts),
@@ -316,8 +330,8 @@ def _send_the_rest(side: int, units: Positions, room: Units, counts: Counts) -> 
 
 
 @small_step
-def _rows_in(units: Positions, cells: Floats) -> int:
+def _rows_in(units: Positions, cells: UnitCells) -> int:
     count = 0
     for unit in units:
-        count += signed(cells[unit, COUNT])
+        count += signed(cell_of(cells, unit)[COUNT])
     return count

@@ -184,7 +184,7 @@ def _search_tally(
                 n_rows = order_open_rows(table, work.ordering, units_of(work.training, node), j)
                 rows, x = work.ordering.rows[:n_rows], column_of(table.orders.predictors.x, j)
                 n_cells = open_ranges(column, is_open, rows, x, opened)
-                count_opened(rows, opened.cell_of, work.cells, opened.cells)
+                count_opened(rows, opened.cell_of, work.unit_cells, opened.cells)
                 column = opened.cells[:n_cells], opened.low[:n_cells], opened.high[:n_cells]
             find_cut(method, sums, column, missing, job, least, finding, room.splits[j])
         else:

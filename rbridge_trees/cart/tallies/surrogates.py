@@ -25,7 +25,7 @@ from ..search.surrogates import (
     offer_surrogate,
 )
 from ..workspace import GrowingTree
-from .layout import Table, TallySpace, for_node, units_of, value_of, within
+from .layout import Table, TallySpace, cell_of, for_node, units_of, value_of, within
 from .ordering import Column, open_ranges, order_open_rows
 
 # A cut may also lie beside a row that the primary cannot place, so a number has other last two sums.
@@ -62,7 +62,8 @@ def find_surrogates(
                 n_cells = open_ranges(column, is_open, rows, column_of(table.orders.predictors.x, j), opened)
                 for i in range(n_rows):
                     side = side_of(primary, tree.sides, value_of(table, primary.variable, rows[i]))
-                    _add_row(opened.cells[opened.cell_of[i]], side, cell_weight(method, work.cells[rows[i]]))
+                    weight = cell_weight(method, cell_of(work.unit_cells, rows[i]))
+                    _add_row(opened.cells[opened.cell_of[i]], side, weight)
                 column = opened.cells[:n_cells], opened.low[:n_cells], opened.high[:n_cells]
                 agreement = best_cut_of_cells(column, present, to_beat, candidate)
         offer_surrogate(tree, job, j, agreement, present, placed)

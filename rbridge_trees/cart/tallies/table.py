@@ -16,12 +16,12 @@ from ...runtime.threads import map_on_threads
 from ..control import RpartControl
 from ..methods import interface as op
 from ..methods.cells import cell_risk, write_values
-from ..methods.interface import MASS, Floats, NodeScale, Positions, TallyFacts
+from ..methods.interface import MASS, Floats, NodeScale, Positions, Response, TallyFacts
 from ..problem import Problem
 from ..sorting import list_members
 from . import coding
 from .counting import add_rows, count_units, note_total
-from .layout import CODE_FACTS, WIDTHS, Coded, Orders, Table, new_cells
+from .layout import CODE_FACTS, WIDTHS, Coded, Orders, Table, UnitCells, new_cells
 
 T = TypeVar("T")
 
@@ -59,7 +59,7 @@ class CodedProblem:
         for j in ranged:
             values[j] = coding.code_ranges(problem.columns[j], self._rank(j), n_ranges, codes[j])
         coded = _count(problem, facts, codes, values, ranged)
-        members, starts = np.empty(len(coded.unit_of), np.uint32), np.zeros(len(coded.cells) + 2, np.int64)
+        members, starts = np.empty(len(coded.unit_of), np.uint32), np.zeros(len(coded.by_unit) + 2, np.int64)
         orders = Orders(problem.sorter.so_far(), self._summing_order, self._ranks, members, starts)
         self.table = Table(coded, orders)
 
@@ -162,14 +162,31 @@ def _count(
 
     unit_of, codes = coding.merge_rows(codes, sizes, 0 if ranged else LIMITS.most_distinct_share)
     n_units, width = codes.shape[1], min(width for width in WIDTHS if width >= facts.width)
-    by_unit, cells = np.empty(codes.shape[::-1], np.uint16), new_cells(n_units, width)
-    method, whole = response.kernel_form(response.all_cases()), new_cells(sum(sizes) + 1, width)
+    by_unit, whole = np.empty(codes.shape[::-1], np.uint16), new_cells(sum(sizes) + 1, width)
     coding.place_codes(codes, about["first"].copy(), by_unit)
-    add_rows(method, rows, unit_of, facts.centre, 1.0, cells)
-    count_units(rows[:n_units], by_unit, cells, whole)
+    cell_of, counted = (unit_of, rows) if len(unit_of) else _shared_responses(response, rows)
+    cells = new_cells(n_units if len(unit_of) or not len(cell_of) else int(cell_of[counted].max()) + 1, width)
+    method, unit_cells = (
+        response.kernel_form(response.all_cases()),
+        UnitCells(cells, cell_of[: 0 if len(unit_of) else None]),
+    )
+    add_rows(method, counted, cell_of, facts.centre, 1.0, cells)
+    count_units(rows[:n_units], by_unit, unit_cells, whole)
     note_total(about, spans, whole)
     scale = _whole_scale(method, whole[-1], facts.centre, np.empty(response.n_values))
-    return Coded(about, codes, by_unit, low, high, unit_of, cells, whole, spans, scale, facts)
+    return Coded(about, codes, by_unit, low, high, unit_of, unit_cells, whole, spans, scale, facts)
+
+
+def _shared_responses(response: Response, rows: Positions) -> tuple[Positions, Positions]:
+    """Each row's code for its response, and one row with each code; or none and all, if too many differ."""
+    codes = response.y if response.y.dtype == np.uint16 else np.empty(len(rows), np.uint16)
+    if response.weights is not None or (response.time != response.time[:1]).any():
+        return rows[:0], rows
+    if codes is not response.y and coding.code_numbers(response.y, LIMITS.most_values, codes) is None:
+        return rows[:0], rows
+    cell_of, examples = codes.astype(np.uint32), np.full(int(codes.max()) + 1, len(rows), np.uint32)
+    coding.note_ranks(cell_of, examples)
+    return cell_of, examples[examples < len(rows)]
 
 
 @kernel
