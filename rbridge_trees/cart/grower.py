@@ -156,7 +156,7 @@ class _Forest:
             problem.sorter.all(threads)
         elif 0 in which:
             if threads > 1:
-                tasks.insert(1, partial(tallies.sort_ahead, is_idle))
+                tasks.insert(1, partial(tallies.sort_ahead, jobs[:1], is_idle))
             if plans[0].is_reported:  # Last, so that these short tasks even out the threads' shares.
                 tasks += [partial(rescore, j) for j in tallies.to_rescore()]
         map_on_threads(

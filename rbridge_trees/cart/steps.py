@@ -51,9 +51,11 @@ def grow(
     problem = problem if rows is None else problem.take(rows)
     if not isinstance(control.xval, int):
         control = replace(control, xval=folds_by_label(control.xval, problem.index))
-    control, risk = fitted_options(control, problem), root_risk(problem)
+    control = fitted_options(control, problem)
     xval = 0 if problem.response.name == "user" else control.xval  # R does not cross-validate such a method.
-    coded, folds = coded_problem(problem, control, meanwhile=lambda: draw_folds(problem, xval, seed))
+    coded, (risk, folds) = coded_problem(
+        problem, control, meanwhile=lambda: (root_risk(problem), draw_folds(problem, xval, seed))
+    )
     refuse_extreme_risk(risk, bool(folds))
     alpha = control.cp * risk
 
@@ -113,7 +115,7 @@ def assemble(
         xval_faults=errors.faults,
         training=Training(
             index=problem.index,
-            where=places[tree.end_nodes],
+            where=places.take(tree.end_nodes),
             y=response.reported_y() if y else None,
             weights=response.weights,
             columns=None

@@ -12,6 +12,7 @@ from ..growth import continue_growing
 from ..methods.interface import Cases, Positions
 from ..partition import gather
 from ..plans import FIRST_ROOM, Grown, Plan, finished_tree
+from ..records import SPLIT
 from ..workspace import GrowingTree, doubled, new_tree
 from . import nodes  # noqa: F401  It registers the operations that `continue_growing` calls.
 from .coding import note_ranks
@@ -27,6 +28,7 @@ class TallyGrower:
     def __init__(self, source: CodedProblem, most_held_out: int) -> None:
         self._source, self._most_held_out, self._sorter = source, most_held_out, source.problem.sorter
         self._idle: list[tuple[Any, TallySpace, GrowingTree]] = []
+        self._first_splits = np.empty(0, SPLIT)  # Of the reported tree, as it grows.
 
     def grow(self, plan: Plan, job: NDArray[Any]) -> Grown | None:
         """`job` is an array of one record. Returns None if only lists can tell which tree R grows."""
@@ -34,6 +36,8 @@ class TallyGrower:
         method, work, tree = self._take_room()
         work.held_out[: len(held_out)] = held_out
         job["keeps_pruned"] = plan.is_reported and not facts.has_exact_values
+        if plan.is_reported:
+            self._first_splits = tree.splits
         while not continue_growing(method, source.table, work, tree, job):
             if (wanted := job["wanted"][0]) < 0:
                 tree = doubled(tree)
@@ -46,13 +50,15 @@ class TallyGrower:
         self._idle.append((method, work, tree))
         return grown
 
-    def sort_ahead(self, has_time: Callable[[], bool]) -> None:
+    def sort_ahead(self, job: NDArray[Any], has_time: Callable[[], bool]) -> None:
         """Work for one thread while another grows the first tree: what that needs, and then what it may."""
         if not self._source.facts.has_exact_values:
             self._sorter.summing_order()
-        for j in self.to_rescore():
-            if has_time():
-                self._sorter.list_of(j)
+        waiting = list(self.to_rescore())
+        while waiting and has_time():
+            used = self._first_splits["variable"][: job["n_splits"][0]].tolist()
+            waiting.remove(j := max(waiting, key=used.count))
+            self._sorter.list_of(j)
 
     def to_rescore(self) -> range:
         """The predictors whose improvements from tallies are not R's to the bit."""

@@ -164,13 +164,12 @@ def _count(
     n_units, width = codes.shape[1], min(width for width in WIDTHS if width >= facts.width)
     by_unit, whole = np.empty(codes.shape[::-1], np.uint16), new_cells(sum(sizes) + 1, width)
     coding.place_codes(codes, about["first"].copy(), by_unit)
-    cell_of, counted = (unit_of, rows) if len(unit_of) else _shared_responses(response, rows)
-    cells = new_cells(n_units if len(unit_of) or not len(cell_of) else int(cell_of[counted].max()) + 1, width)
-    method, unit_cells = (
-        response.kernel_form(response.all_cases()),
-        UnitCells(cells, cell_of[: 0 if len(unit_of) else None]),
+    method = response.kernel_form(response.all_cases())
+    shared, counted = (unit_of[:0], rows) if len(unit_of) else _shared_responses(response, rows)
+    unit_cells = UnitCells(
+        new_cells(int(shared[counted].max()) + 1 if len(shared) else n_units, width), shared
     )
-    add_rows(method, counted, cell_of, facts.centre, 1.0, cells)
+    add_rows(method, counted, shared if len(shared) else unit_of, facts.centre, 1.0, unit_cells.cells)
     count_units(rows[:n_units], by_unit, unit_cells, whole)
     note_total(about, spans, whole)
     scale = _whole_scale(method, whole[-1], facts.centre, np.empty(response.n_values))
@@ -178,12 +177,14 @@ def _count(
 
 
 def _shared_responses(response: Response, rows: Positions) -> tuple[Positions, Positions]:
-    """Each row's code for its response, and one row with each code; or none and all, if too many differ."""
-    codes = response.y if response.y.dtype == np.uint16 else np.empty(len(rows), np.uint16)
+    """The number of each row's response, and a row with each. If rows cannot share: none, and all rows."""
     if response.weights is not None or (response.time != response.time[:1]).any():
         return rows[:0], rows
-    if codes is not response.y and coding.code_numbers(response.y, LIMITS.most_values, codes) is None:
-        return rows[:0], rows
+    codes = response.y
+    if response.name != "class":
+        codes = np.empty(len(rows), np.uint16)
+        if coding.code_numbers(response.y, LIMITS.most_values, codes) is None:
+            return rows[:0], rows
     cell_of, examples = codes.astype(np.uint32), np.full(int(codes.max()) + 1, len(rows), np.uint32)
     coding.note_ranks(cell_of, examples)
     return cell_of, examples[examples < len(rows)]
