@@ -68,10 +68,12 @@ class Problem:
         is_small = len(self.index) * len(self.columns) * self.response.n_channels <= _BRIEF_CELLS
         return is_small and max(levels, default=0) <= _FEW_LEVELS and self.response.name != "user"
 
-    @cached_property
+    @property
     def sorter(self) -> Sorter:
-        """Shared by all the problem's trees."""
-        return Sorter(self.terms.predictors, self.columns, self.cost, self.ties_as_r)
+        """Shared by all the problem's trees. `cached_property` could give two threads one each."""
+        if "_sorter" not in (kept := vars(self)):
+            kept.setdefault("_sorter", Sorter(self.terms.predictors, self.columns, self.cost, self.ties_as_r))
+        return kept["_sorter"]
 
     def take(self, rows: NDArray[np.integer]) -> Problem:
         """The problem of these rows alone, with their own priors and their own order among equal values."""

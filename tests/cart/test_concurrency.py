@@ -8,6 +8,8 @@ import pandas as pd
 import pytest
 
 import rbridge_trees as rt
+from rbridge_trees.cart import problem
+from rbridge_trees.rlang.formulas.model_frame import model_frame
 
 
 def figures(n_jobs):
@@ -44,3 +46,18 @@ def test_ctrl_c_stops_a_fit_that_would_take_hours():
     for thread in set(threading.enumerate()) - before:
         thread.join(timeout=60)
         assert not thread.is_alive()
+
+
+def test_threads_that_ask_at_once_get_the_same_sorter(monkeypatch):
+    """Kernels read the columns' addresses from it, and a second one would have none."""
+    both_inside, real = threading.Barrier(2, timeout=30), problem.Sorter
+
+    def made_together(*arguments):
+        both_inside.wait()
+        return real(*arguments)
+
+    monkeypatch.setattr(problem, "Sorter", made_together)
+    prepared = problem.prepare(model_frame("y ~ x", {"y": [1.0, 2.0], "x": [3.0, 4.0]}))
+    with ThreadPoolExecutor(2) as pool:
+        first, second = pool.map(lambda _: prepared.sorter, range(2))
+    assert first is second is prepared.sorter
