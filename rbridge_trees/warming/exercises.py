@@ -87,7 +87,10 @@ def _rpart(*responses: str, method: Any = None) -> None:
 def _on_parts(*responses: str) -> None:
     with tempfile.TemporaryDirectory() as folder:
         _table(_MANY_ROWS).to_parquet(Path(folder, "rows.parquet"))
-        source, control = rt.scan(folder).source(), rt.rpart_control(xval=2, maxdepth=2, cp=0)
+        source = rt.scan(
+            folder, factors=["group", "three"]
+        ).source()  # Parquet keeps only categories of text.
+        control = rt.rpart_control(xval=2, maxdepth=2, cp=0)
         arguments = dict.fromkeys(("weights", "subset", "method", "parms"))
         for response in responses:
             fit_source(f"{response} ~ {_ALL}", source, "na_rpart", None, control, 0, None, arguments, False)
