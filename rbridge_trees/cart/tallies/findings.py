@@ -13,13 +13,14 @@ from ..methods import interface as op
 from ..methods.cells import cell_deviation, cell_mass, is_direction_sure
 from ..methods.interface import ABS_DEVIATION, AMOUNTS, COUNT, MASS, MOVED, REST, Floats, NodeScale
 from ..records import ABSENT, LEFT
-from ..search.bounds import RoundingBound, margin, may_reach, rounding_bound
+from ..search.bounds import RoundingBound, error_share, margin, may_reach, rounding_bound
 from ..search.levels import divide_levels, level_additions
 from ..search.scan import Best, Search, consider, no_candidate
 from ..search.screen import gain_ceiling
 from .ordering import Column
 
 _WORD = 64  # Bits.
+_LIGHT = 1 / 8  # A row with less of the mean mass makes it worth finding a group's least mass from the cells.
 
 
 class NodeSums(NamedTuple):
@@ -47,7 +48,8 @@ def find_cut(
     (cells, low, high), tally = column, method.cases.tally
     n, minbucket = _start_finding(sums, missing, job, finding), job.minbucket
     while n >= 2 * minbucket:
-        search, scale = _open_search(method, sums, missing, sums.additions, job.least_mass * minbucket)
+        lightest = _lightest_end(method, sums, cells, job, minbucket)
+        search, scale = _open_search(method, sums, missing, sums.additions, lightest)
         if search.rounding.absolute == np.inf and not sums.is_exact:
             finding.high = np.inf
             return
@@ -78,7 +80,7 @@ def find_cut(
         if best.first_rival < best.last_rival and fewest > 2 * minbucket and not sums.is_exact:
             minbucket = fewest
             continue
-        rounding = rounding_bound(scale, sums.additions, job.least_mass * fewest)
+        rounding = rounding_bound(scale, sums.additions, _lightest_end(method, sums, cells, job, fewest))
         _finish_finding(sums, search, best, rounding, has_direction, finding)
         finding.first, finding.last = best.first_rival, best.last_rival
         if best.at >= 0:
@@ -107,8 +109,11 @@ def find_levels(
     # R may put levels of nearly equal rank in another order. No order beats the best without `minbucket`.
     order_is_open = op.channels(method) <= 2 and not sums.is_exact
     minbucket = 1 if order_is_open else job.minbucket
+    lightest = _lightest_level(method, sums, cells, job)
     while n >= 2 * job.minbucket:
-        search, scale = _open_search(method, sums, missing, additions, job.least_mass * minbucket)
+        search, scale = _open_search(
+            method, sums, missing, additions, max(lightest, job.least_mass * minbucket)
+        )
         if search.rounding.absolute == np.inf and not sums.is_exact:
             finding.high = np.inf
             return
@@ -152,8 +157,8 @@ def mark_ranges(
 ) -> bool:
     """Mark each range in which or next to which a cut may reach `to_beat`. Returns whether there is one."""
     (cells, low, high), lightest, found = column, job.least_mass * job.minbucket, False
-    search, _ = _open_search(method, sums, missing, sums.additions, lightest)
-    cutoff, error_share = to_beat - 2 * margin(search.rounding, to_beat), search.rounding.running_total
+    search, scale = _open_search(method, sums, missing, sums.additions, lightest)
+    any_cutoff = to_beat - 2 * margin(search.rounding, to_beat)
     rate = (sums.total[AMOUNTS] - missing[AMOUNTS]) / search.mass
     for k in range(blocks.shape[1]):
         blocks[0, k] = 0.0
@@ -161,20 +166,58 @@ def mark_ranges(
         cell, before, after = cells[code], blocks[code], blocks[code + 1]
         mass = cell_mass(method, cell)
         after[MASS] = before[MASS] + mass
-        after[ABS_DEVIATION] = cell_deviation(method, cell, rate, whole, error_share)
+        after[ABS_DEVIATION] = cell_deviation(method, cell, rate, whole, search.rounding.running_total)
         for k in range(AMOUNTS, AMOUNTS + op.channels(method)):
             after[k] = before[k] + (cell[k] - search.centre * mass)
     blocks, rate = blocks[: len(cells) + 1], rate - search.centre
     for code in range(len(cells)):
-        is_open[code] = (
-            cells[code, COUNT] > 0
-            and low[code] < high[code]
-            and not gain_ceiling(method, blocks, code, rate, lightest, flag(False)) < cutoff
-        )
-        if is_open[code] and op.is_logarithmic(method):  # The quick bound stays loose however narrow a range.
-            is_open[code] = not gain_ceiling(method, blocks, code, rate, lightest, flag(True)) < cutoff
+        is_open[code] = cells[code, COUNT] > 0 and low[code] < high[code]
+        ceiling = gain_ceiling(method, blocks, code, rate, lightest, flag(False)) if is_open[code] else 0.0
+        is_open[code] &= not ceiling < any_cutoff
+        if is_open[code]:  # Its own cuts leave heavier groups, so their rounding is less.
+            beside = min(blocks[code, MASS], blocks[len(cells), MASS] - blocks[code + 1, MASS])
+            rounding = rounding_bound(scale, sums.additions, max(lightest, beside - _mass_error(sums)))
+            cutoff = to_beat - 2 * margin(rounding, to_beat)
+            # The quick bound on logarithms stays loose however narrow a range.
+            if op.is_logarithmic(method) and not ceiling < cutoff:
+                ceiling = gain_ceiling(method, blocks, code, rate, lightest, flag(True))
+            is_open[code] = not ceiling < cutoff
         found |= is_open[code]
     return found
+
+
+@step
+def _lightest_end(method: Any, sums: NodeSums, cells: Floats, job: Any, n_rows: int) -> float:
+    """The least mass on either side of a cut between cells that leaves so many rows on each."""
+    lightest = np.inf if _has_light_row(method, sums, job) else 0.0
+    for from_last in range(2 if lightest else 0):
+        rows = mass = 0.0
+        for at in range(len(cells)):
+            cell = cells[len(cells) - 1 - at if from_last else at]
+            rows, mass = rows + cell[COUNT], mass + cell_mass(method, cell)
+            if rows >= n_rows:
+                break
+        lightest = min(lightest, mass)
+    return max(job.least_mass * n_rows, lightest - _mass_error(sums))
+
+
+@small_step
+def _lightest_level(method: Any, sums: NodeSums, cells: Floats, job: Any) -> float:
+    lightest = np.inf if _has_light_row(method, sums, job) else 0.0
+    for level in range(len(cells) if lightest else 0):
+        if cells[level, COUNT] > 0:
+            lightest = min(lightest, cell_mass(method, cells[level]))
+    return lightest - _mass_error(sums)
+
+
+@small_step
+def _has_light_row(method: Any, sums: NodeSums, job: Any) -> bool:
+    return job.least_mass * sums.total[COUNT] < _LIGHT * cell_mass(method, sums.total)
+
+
+@small_step
+def _mass_error(sums: NodeSums) -> float:
+    return error_share(sums.additions) * sums.scale.mass
 
 
 @small_step

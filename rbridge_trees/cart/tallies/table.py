@@ -32,11 +32,12 @@ class Limits(NamedTuple):
     least_rows: int = 2500
     least_node_rows: float = 6  # In the smallest nodes that cp, maxdepth and minsplit leave to be searched.
     most_values: int = 4096  # A predictor with more is coded by ranges,
-    ranges: tuple[int, int] = (160, 1024)  # of which it has about one for each row in such a node.
+    ranges: tuple[int, int] = (160, 1024)  # of which it has more in a larger table with larger nodes.
     most_ranged_share: float = 0.5  # Of the predictors.
     most_codes_per_row: float = 12  # A predictor's mean number of codes, over the rows in such a node.
     most_distinct_share: float = 0.8  # Rows are merged if no more of a sample of them differ.
     most_values_per_row: float = 0.1  # Of the table. This lowers `most_values` for a small one.
+    large_node_rows: int = 500  # With folds, such nodes and narrow cells, every predictor may be ranged.
 
 
 LIMITS = Limits()
@@ -133,13 +134,12 @@ def _code_predictors(problem: Problem, control: RpartControl) -> Callable[[], Co
     values = map_on_threads(
         code_by_values, range(len(variables)), _threads(problem), label="Coding", brief=True
     )
-    n_ranged, n_ranges = (
-        sum(v is None for v in values),
-        int(min(max(node_rows, LIMITS.ranges[0]), LIMITS.ranges[1])),
-    )
+    n_ranges = int(np.clip(min(2 * node_rows, 1.4 * n**0.5), *LIMITS.ranges))
+    ranges_pay = control.xval and node_rows >= LIMITS.large_node_rows and facts.width <= min(WIDTHS)
+    most_ranged = len(values) * (1 if ranges_pay else LIMITS.most_ranged_share)
     places = sum(2 * n_ranges + 3 if v is None else len(v.low) + 1 for v in values)
     most_places = min(_MOST_PLACES, LIMITS.most_codes_per_row * len(values) * max(node_rows, 20))
-    if n_ranged > LIMITS.most_ranged_share * len(values) or places > most_places:
+    if sum(v is None for v in values) > most_ranged or places > most_places:
         return None
     return partial(CodedProblem, problem, facts, codes, values, n_ranges)
 
