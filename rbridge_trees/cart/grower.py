@@ -72,8 +72,9 @@ class _Forest:
         self._lists = _list_grower(problem, control, most_held_out)
         self._tallies = TallyGrower(coded, most_held_out) if coded else None
         self._by_tallies = [coded is not None] * len(plans)
-        if coded and not coded.facts.has_whole_weights and plans[0].is_reported and control.maxsurrogate:
-            self._by_tallies[0] = False  # R's order decides between its surrogates.
+        if coded and not coded.facts.has_whole_weights and control.maxsurrogate:
+            predictors = range(len(problem.columns))  # R's order of any may decide between surrogates.
+            map_on_threads(coded.put_in_order, predictors, problem.threads, label="Sorting", brief=True)
 
     def grow(self, thresholds: Thresholds) -> list[Grown]:
         """Returns none if a doubt remains that only lists for all the trees can settle."""

@@ -13,6 +13,7 @@ import rbridge_trees as rt
 from rbridge_trees.cart import grower
 from rbridge_trees.cart.tallies import refitting
 from rbridge_trees.cart.tallies.grower import TallyGrower
+from rbridge_trees.cart.tallies.table import CodedProblem
 from tests.support.hard_cases import hard_case
 from tests.support.random_cases import random_case
 from tests.support.sources import from_lists, from_tallies
@@ -100,6 +101,30 @@ def test_tables_that_are_large_enough_by_themselves(grown, response, left_out):
     assert grown.total() > grown["given up"]
     with from_lists():
         assert not differing(found, figures(*call, weights=weights[left_out], cp=0.002))
+
+
+@pytest.mark.parametrize("response", ["fractions", "two classes", "events"])
+def test_surrogates_under_survey_weights(grown, response):
+    """Twins and repeated weights make agreements tie, and R's order of summing then ranks them."""
+    for seed in range(18):
+        rng, data, signal = survey(seed, 800)
+        left, columns = RESPONSES[response](rng, signal)
+        gappy = data.astype({"north": float}).mask(rng.random(data.shape) < 0.1).assign(**columns)
+        weights = rng.choice([0.1, 0.2, 0.3, 0.7, 1e-7][: 4 + seed % 2], 800)
+        arguments = {"weights": weights, "maxsurrogate": 2 + seed % 4, "surrogatestyle": seed % 5 // 4}
+        with from_lists():
+            expected = figures(f"{left} ~ .", gappy, **arguments)
+        with from_tallies(seed):
+            assert not differing(figures(f"{left} ~ .", gappy, **arguments), expected), seed
+    assert grown["given up"] < grown.total() / 3
+
+
+def test_one_tiny_weight_sends_no_search_back_to_the_rows(grown):
+    rng, data, signal = survey(4, 20_000)
+    weights = np.append(1e-9, rng.uniform(1, 3, 19_999))
+    with mock.patch.object(CodedProblem, "put_in_order", side_effect=AssertionError):
+        rt.rpart("y ~ age + region + income", data.assign(y=signal), weights, maxsurrogate=0, seed=1)
+    assert grown["ranged"] == 11
 
 
 def test_twins_whose_gains_differ_in_the_last_bits(grown):

@@ -32,10 +32,7 @@ def find_surrogates(
     positions, candidate = data_order(predictors, node), tree.splits[first + limit]
     room, all_sides = work.surrogates, work.division.side
     for position in positions:
-        side = all_sides[position]
-        room.signed_weight[position] = weight_at(cases, position) * (
-            signed(side == RIGHT) - signed(side == LEFT)
-        )
+        room.signed_weight[position] = weight_at(cases, position) * sign_of(all_sides[position])
     primary_order = list_of(work, node, primary) if predictors.about[primary].is_sorted else positions
     placed = side_totals(room.signed_weight, primary_order if len(cases.weight) else positions)
     node.majority_side = majority_side(placed)
@@ -58,12 +55,17 @@ def find_surrogates(
             agreement = best_agreeing_cut(column, room.signed_weight, present, blocks, to_beat, candidate)
         else:
             sums = room.level_sums[: about.n_levels + 1]
-            _sum_levels(positions, work.lists[j], room.signed_weight, sums)
+            sum_levels(positions, work.lists[j], room.signed_weight, sums)
             agreement, present = best_agreeing_levels(sums[: about.n_levels], tree.sides[first + limit])
             candidate.ncat = about.n_levels
         if may_stand_in(cases, tree.splits[node.first_split], j, candidate):
             offer_surrogate(tree, job, j, agreement, present, placed)
     job.n_splits += node.nsurrogate
+
+
+@small_step
+def sign_of(side: int) -> int:
+    return signed(side == RIGHT) - signed(side == LEFT)
 
 
 @small_step
@@ -96,7 +98,7 @@ def offer_surrogate(
 
 
 @small_step
-def _sum_levels(positions: Positions, level_at: Positions, signed_weight: Floats, sums: Floats) -> None:
+def sum_levels(positions: Positions, level_at: Positions, signed_weight: Floats, sums: Floats) -> None:
     """The last row of `sums` gathers the missing."""
     for level in range(len(sums)):
         for k in range(4):

@@ -103,6 +103,8 @@ class Ordering(NamedTuple):
     is_open: NDArray[np.bool_]  # By code: whether its rows are wanted.
     marks: NDArray[np.uint64]  # A bit for each rank, all clear between uses.
     rows: Positions
+    in_data_order: Positions  # These two serve surrogates, and are empty if the weights are whole numbers.
+    signed_weight: Floats  # By row, as in `SurrogateSpace`.
 
 
 class Opened(NamedTuple):
@@ -155,6 +157,7 @@ def new_space(coded: Coded, n_rows: int, n_channels: int, most_held_out: int) ->
     n_units, width, about, shared = len(coded.by_unit), coded.whole.shape[1], coded.about, coded.unit_cells
     most_codes, p = int(about["n_codes"].max()), len(about)
     n_opened = (n_rows + most_codes) * bool(about["is_ranged"].any())
+    n_weighed = 0 if coded.facts.has_whole_weights else n_rows
     low, high, values = np.empty((3, n_opened))
     return TallySpace(
         tallies=new_cells(2 * MAX_DEPTH + 2, *coded.whole.shape),
@@ -171,6 +174,8 @@ def new_space(coded: Coded, n_rows: int, n_channels: int, most_held_out: int) ->
             is_open=np.empty(most_codes + 1, np.bool_),
             marks=np.zeros(n_rows // 64 + 1, np.uint64),
             rows=np.empty(n_rows + 1, np.uint32),
+            in_data_order=np.empty(n_weighed, np.uint32),
+            signed_weight=np.empty(n_weighed),
         ),
         opened=Opened(np.empty((n_opened, width)), low, high, values, np.empty(n_opened, np.uint32)),
         candidates=Candidates(

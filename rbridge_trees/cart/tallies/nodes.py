@@ -155,7 +155,6 @@ def _split(method: Any, table: Table, work: TallySpace, tree: GrowingTree, job: 
         note_total(coded.about, spans, left)
         note_total(coded.about, spans, right)
         find_surrogates(method, table, work, tree, job, left, right)
-        job.is_unsure |= not coded.facts.has_whole_weights  # R's order would decide between them.
     if needs_surrogates:
         before = counts
         counts, held_counts = _place_the_rest(table, work, tree, job, (units, held), (counts, held_counts))

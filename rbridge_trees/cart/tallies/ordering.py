@@ -11,9 +11,18 @@ from ...runtime.compiling import flag, signed, small_step, step, unsigned
 from ...runtime.instructions import lowest_bit, never_inline
 from ..methods.interface import Floats, Positions
 from .counting import clear, copy_cell
-from .layout import Opened, Ordering, Orders, Table
+from .layout import Opened, Ordering, Orders, Table, TallySpace, for_node, units_of
 
 Column = tuple[Floats, Floats, Floats]  # A predictor's cells, with each one's least and greatest value.
+
+
+@step
+def order_present_rows(table: Table, work: TallySpace, node: Any, j: int) -> int:
+    """`order_rows` for one predictor, of a node's training rows that have it."""
+    room, span = work.ordering, for_node(work.spans, node)[j]
+    for code in range(span[0], span[1]):
+        room.is_open[code] = True
+    return order_open_rows(table, room, units_of(work.training, node), j)
 
 
 @small_step

@@ -20,7 +20,7 @@ from ..workspace import GrowingTree
 from .counting import count_opened
 from .findings import NodeSums, find_cut, find_levels, mark_ranges
 from .layout import Candidates, Table, TallySpace, for_node, units_of, within
-from .ordering import open_ranges, order_open_rows, order_rows
+from .ordering import open_ranges, order_open_rows, order_present_rows, order_rows
 
 _EPSILON = float(np.finfo(float).eps)
 
@@ -46,10 +46,8 @@ def find_primary(method: Any, table: Table, work: TallySpace, tree: GrowingTree,
         if not work.ordering.is_ready[j]:
             job.wanted = j
             return WAITING
-        span, cuts = for_node(work.spans, node)[j], (finding.first, finding.last)
-        for code in range(span[0], span[1]):
-            work.ordering.is_open[code] = True
-        rows = work.ordering.rows[: order_open_rows(table, work.ordering, units_of(work.training, node), j)]
+        rows = work.ordering.rows[: order_present_rows(table, work, node, j)]
+        cuts = finding.first, finding.last
         predictors, split, sides = table.orders.predictors, room.splits[j], room.sides[j]
         by_row = predictors.lists[len(about) if about[j].is_sorted else j]
         finding.gain = replay(method, predictors, room, rows, by_row, j, cuts, scale, job, split, sides)

@@ -1,4 +1,7 @@
-"""Surrogates from the tallies of the primary's two sides. Weights are whole numbers, so no order matters."""
+"""Surrogates from the tallies of the primary's two sides.
+
+Whole weights add alike in any order. With others, the tallies only choose the predictors to search in R's.
+"""
 
 from __future__ import annotations
 
@@ -13,6 +16,7 @@ from ..methods.cells import cell_weight
 from ..methods.interface import COUNT, Floats
 from ..records import LEFT
 from ..routing import is_placed, side_of
+from ..search.bounds import error_share
 from ..search.surrogate_cuts import JUST_UNDER, SideTotals
 from ..search.surrogates import (
     LEFT_ROWS,
@@ -27,6 +31,7 @@ from ..search.surrogates import (
 from ..workspace import GrowingTree
 from .layout import Table, TallySpace, cell_of, for_node, units_of, value_of, within
 from .ordering import Column, open_ranges, order_open_rows
+from .weighted_surrogates import replay_surrogate, weigh_sides
 
 # A cut may also lie beside a row that the primary cannot place, so a number has other last two sums.
 PLACED_ROWS, ALL_ROWS = LEFT_ROWS, RIGHT_ROWS
@@ -40,7 +45,10 @@ def find_surrogates(
     node, coded, slot = tree.nodes[job.current], table.coded, job.n_splits + job.maxsurrogate
     primary, parent, last = tree.splits[node.first_split], for_node(work.tallies, node), len(left) - 1
     placed = SideTotals(cell_weight(method, left[last]), cell_weight(method, right[last]), 0.0)
+    if not coded.facts.has_whole_weights:
+        placed = weigh_sides(method, table, work, tree, node)
     node.majority_side = majority_side(placed)
+    error = error_share(len(left) + 2 * len(work.ordering.is_held)) * cell_weight(method, coded.whole[last])
     for j in range(len(coded.about)):
         about, candidate, span = coded.about[j], tree.splits[slot], for_node(work.spans, node)[j]
         if j == primary.variable:
@@ -48,12 +56,16 @@ def find_surrogates(
         sums = work.candidates.sums[: span[1] - span[0]]
         tallies = within(parent, about, span), within(left, about, span), within(right, about, span)
         present = _sum_sides(method, tallies, about.is_sorted, sums)
+        column = sums, within(coded.low, about, span), within(coded.high, about, span)
+        to_beat = agreement_to_beat(tree, job, present, placed) * JUST_UNDER
+        if not coded.facts.has_whole_weights:
+            if _most_agreement(column, present, about.is_sorted) >= to_beat - 2 * error:
+                replay_surrogate(table, work, tree, job, j, placed)
+            continue
         if not about.is_sorted:
             agreement, present = best_agreeing_levels(sums, tree.sides[slot])
             candidate.ncat = about.n_codes
         else:
-            to_beat = agreement_to_beat(tree, job, present, placed) * JUST_UNDER
-            column = sums, within(coded.low, about, span), within(coded.high, about, span)
             agreement = best_cut_of_cells(column, present, to_beat, candidate)
             to_beat, is_open = max(to_beat, agreement * JUST_UNDER), work.ordering.is_open[span[0] :]
             if about.is_ranged and mark_agreeing_ranges(column, present, to_beat, is_open):
@@ -68,6 +80,22 @@ def find_surrogates(
                 agreement = best_cut_of_cells(column, present, to_beat, candidate)
         offer_surrogate(tree, job, j, agreement, present, placed)
     job.n_splits += node.nsurrogate
+
+
+@step
+def _most_agreement(column: Column, present: SideTotals, is_sorted: bool) -> float:
+    """A bound on the agreement of any split of these cells."""
+    (cells, low, high), before, most = column, SideTotals(0.0, 0.0, 0.0), 0.0
+    for code in range(len(cells)):
+        after = _with_cell(before, cells[code])
+        if not is_sorted:
+            most += max(cells[code, LEFT_WEIGHT], cells[code, RIGHT_WEIGHT])
+        elif low[code] < high[code]:
+            most = max(most, max(_agreements(present, before, after)))
+        elif 2 <= after.rows <= present.rows - 2:
+            most = max(most, max(_agreements(present, after, after)))
+        before = after
+    return most
 
 
 @step

@@ -119,9 +119,6 @@ def _code_predictors(problem: Problem, control: RpartControl) -> Callable[[], Co
     facts = None if has_zeros else response.tally_facts()
     if facts is None or facts.width > max(WIDTHS) or max(len(v.levels) for v in variables) >= _MOST_PLACES:
         return None
-    routes_by_surrogates = control.maxsurrogate and control.usesurrogate
-    if not facts.has_whole_weights and routes_by_surrogates and any(map(_has_gaps, problem.columns)):
-        return None
     codes = np.empty((len(variables), n), np.uint16)
     most_values = min(LIMITS.most_values, int(LIMITS.most_values_per_row * n))
 
@@ -142,10 +139,6 @@ def _code_predictors(problem: Problem, control: RpartControl) -> Callable[[], Co
     if sum(v is None for v in values) > most_ranged or places > most_places:
         return None
     return partial(CodedProblem, problem, facts, codes, values, n_ranges)
-
-
-def _has_gaps(column: NDArray[Any]) -> bool:
-    return bool(column.min() < 0 if column.dtype.kind == "i" else not np.isfinite(column).all())
 
 
 def _count(
