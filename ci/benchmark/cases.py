@@ -49,7 +49,7 @@ _JOBS = "log(Employed) ~ as.numeric(date) + Title"
 _PETS = "is_cat ~ as.numeric(issued) + name_length + zip_code"
 _TESTS = "value ~ id + days + test"
 
-# The engines were tuned on the first group, and never timed on the second until they were finished.
+# The engines were profiled and tuned on the first group alone.
 RPART = {
     "tuned real tables": _at_two_cps(
         _case("diamonds, cut", "cut ~ .", "diamonds"),
