@@ -12,13 +12,14 @@ import os
 import pickle
 import stat
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import Future
 from functools import partial
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
-from pyspark import StorageLevel, TaskContext, cloudpickle
+from pyspark import InheritableThread, StorageLevel, TaskContext, cloudpickle
 from pyspark.sql import functions
 from pyspark.sql.pandas.types import from_arrow_schema
 from pyspark.sql.types import StructType
@@ -77,9 +78,8 @@ class SparkSource(Source):
         cached = self._only(columns).mapInArrow(task, _ROWS).persist(StorageLevel.MEMORY_AND_DISK_DESER)
         try:
             with showing("Reading"):
-                pieces = sorted(
-                    cached.selectExpr("part", "if(failed, bytes, null) as error").collect(), key=itemgetter(0)
-                )
+                errors = cached.selectExpr("part", "if(failed, bytes, null) as error")
+                pieces = sorted(_collected(errors), key=itemgetter(0))
             for piece in pieces:
                 if piece.error:
                     raise pickle.loads(piece.error)
@@ -111,7 +111,21 @@ def _total(results: Any, n_results: int, add: Add[Any], label: str) -> Any:
         runs = results.groupBy(functions.floor(functions.col("part") / FAN_IN))
         results, n_results = runs.applyInArrow(_adding(add, FAN_IN), _ROWS), math.ceil(n_results / FAN_IN)
     with showing(label):
-        return added(add, (_opened(row.failed, row.bytes) for row in sorted(results.collect())))
+        return added(add, (_opened(row.failed, row.bytes) for row in sorted(_collected(results))))
+
+
+def _collected(frame: Any) -> list[Any]:
+    """In another thread, since on Ctrl-C Spark cannot cancel its jobs if the main one is calling Java."""
+    rows: Future[list[Any]] = Future()
+
+    def collect() -> None:
+        try:
+            rows.set_result(frame.collect())
+        except Exception as error:
+            rows.set_exception(error)
+
+    InheritableThread(collect, session=frame.sparkSession, daemon=True).start()
+    return rows.result()
 
 
 def _adding(add: Add[Any], fan_in: int) -> Callable[[pa.Table], pa.Table]:

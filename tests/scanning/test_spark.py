@@ -95,13 +95,17 @@ def test_a_lost_worker_an_error_and_ctrl_c(spark, tmp_path):
     def interrupt(arrays):
         if not arrays["0"][0]:
             os.kill(driver, signal.SIGINT)
-        time.sleep(1)
+        time.sleep(30)
+        (tmp_path / "finished").touch()
 
     with pytest.raises(KeyboardInterrupt), surveyed("y ~ x", numbered(spark)).keep(arrays_of) as kept:
         assert kept.total(die_once, operator.add, "Adding") == sum(range(40)) and (tmp_path / "died").exists()
         with pytest.raises(ZeroDivisionError, match=r"^Partition 1: "):
             kept.total(fail, max, "Failing")
         kept.total(interrupt, max, "Waiting")
+    while spark.sparkContext.statusTracker().getActiveJobsIds():
+        time.sleep(0.1)
+    assert not (tmp_path / "finished").exists()
 
 
 def test_a_fit_is_used_where_the_rows_lie(spark):
