@@ -162,9 +162,10 @@ def run_audit(request: Request, draw: bool, subject: Subject[Any] | None = None)
     with contextlib.nullcontext() if saved else fitting_in_r(subject) as in_r:
 
         def begin(stage: str) -> None:
-            if in_r and in_r.done():
+            number = next(stages)
+            if number > 1 and in_r and in_r.done():  # Our fit's own errors come first.
                 in_r.result()  # If R has failed, there is no use in going on.
-            say(f"[{next(stages)}/{5 if saved else 6}] {time.monotonic() - start:5.1f} s  {stage}")
+            say(f"[{number}/{5 if saved else 6}] {time.monotonic() - start:5.1f} s  {stage}")
 
         begin("Fitting in Python" if saved else "Fitting in Python and in R")
         disclosure = Disclosure(subject, request.show_rows)
