@@ -145,6 +145,12 @@ def numbers(n, seed):
     return X, y, generator.lognormal(size=n)
 
 
+def criterion_of(method):
+    if method == "absolute_error":
+        pytest.importorskip("sklearn", "1.8", "Before 1.8, scikit-learn misses the best weighted cut")
+    return method.replace("anova", "squared_error")
+
+
 def grown(X, y, weights, **arguments):
     data = pd.DataFrame(X).add_prefix("x").join(pd.DataFrame(y).add_prefix("y"))
     formula = f"cbind({', '.join(data.columns[X.shape[1] :])}) ~ ."
@@ -160,7 +166,7 @@ def test_predictions_are_scikit_learns(method, n_outputs, is_weighted, seed):
     """Absolute error has weights here, since without them many cuts tie exactly."""
     X, y, weights = numbers(3000, seed)
     y, weights = y[:, :n_outputs], weights if is_weighted else None
-    criterion = method.replace("anova", "squared_error")
+    criterion = criterion_of(method)
     theirs = DecisionTreeRegressor(criterion=criterion, max_depth=6, min_samples_leaf=15).fit(X, y, weights)
     fit = grown(X, y, weights, method=method, maxdepth=6, minbucket=15)
     assert len(fit.frame) > 30
@@ -225,7 +231,7 @@ def test_threads_and_constant_outputs(method):
 )
 def test_growth_options_give_scikit_learns_predictions_too(method, n_outputs, options):
     X, y, weights = numbers(2000, 0)
-    y, criterion = y[:, :n_outputs], method.replace("anova", "squared_error")
+    y, criterion = y[:, :n_outputs], criterion_of(method)
     theirs = DecisionTreeRegressor(
         criterion=criterion, max_depth=6, min_samples_leaf=15, random_state=1, **options
     )

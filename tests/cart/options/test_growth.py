@@ -67,7 +67,7 @@ def test_the_seed_alone_decides_the_draws(options):
     assert not rt.compare(unseeded, following, xerror=False).matches
 
     errors = rt.xpred_rpart(first, xval=4, seed=1).sub(table["y"], axis=0).pow(2).sum()
-    np.testing.assert_allclose(errors[1:] / first.frame["dev"].iloc[0], first.cptable["xerror"][1:])
+    np.testing.assert_allclose(errors.iloc[1:] / first.frame["dev"].iloc[0], first.cptable["xerror"].iloc[1:])
 
 
 def test_a_random_split_of_a_factor_may_be_any_division():
