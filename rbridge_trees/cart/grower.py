@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import operator
 import threading
 from collections.abc import Callable, Iterable, Sequence
@@ -184,7 +185,11 @@ def _most_improvement(problem: Problem, control: RpartControl, plans: Sequence[P
     has_folds = plans[0].is_reported and len(plans) > 1
     if not has_folds or control.cp < _LEAST_PRICED_CP or control.options or problem.sparse:
         return np.inf
-    return problem.response.most_improvement(plans[0].alpha / control.cp)
+    response = problem.response
+    mass_error = len(problem.index) * math.ulp(1.0) * response.total_mass()
+    if not response.least_mass() > 4 * mass_error:  # R's subtraction can leave a group no mass to divide by.
+        return np.inf
+    return response.most_improvement(plans[0].alpha / control.cp)
 
 
 def _list_grower(problem: Problem, control: RpartControl, most_held_out: int) -> Any:

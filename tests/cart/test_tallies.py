@@ -15,6 +15,7 @@ from rbridge_trees.cart.tallies import refitting
 from rbridge_trees.cart.tallies.grower import TallyGrower
 from rbridge_trees.cart.tallies.table import CodedProblem
 from tests.support.hard_cases import hard_case
+from tests.support.parity import fit as fit_case
 from tests.support.random_cases import random_case
 from tests.support.sources import from_lists, from_tallies
 
@@ -182,6 +183,14 @@ def test_skipping_doomed_nodes_changes_nothing(make_case):
             expected = figures(case.formula, case.data, **case.arguments)
         with from_tallies(seed) if seed % 2 else from_lists():
             assert not differing(figures(case.formula, case.data, **case.arguments), expected), case
+
+
+def test_no_node_is_skipped_where_rounding_can_cancel_a_groups_mass():
+    """The weights span 25 powers of ten. R finds an infinite gain in a doomed node, and splits no more."""
+    case = hard_case("rpart", 703618, 4000)
+    with mock.patch.object(grower, "_LEAST_PRICED_CP", np.inf):
+        expected = fit_case(rt, case).cptable
+    pd.testing.assert_frame_equal(fit_case(rt, case).cptable, expected, check_exact=True)
 
 
 @pytest.mark.parametrize("source", [from_lists, lambda: from_tallies(2)])

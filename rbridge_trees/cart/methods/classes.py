@@ -98,8 +98,11 @@ class ClassResponse(Response):
     def least_mass(self) -> float:
         return super().least_mass() * self.least_altered
 
+    def total_mass(self) -> float:
+        return float(self._altered @ self._class_weights)
+
     def most_improvement(self, root_risk: float) -> float:
-        return float(self._altered @ self._class_weights) * math.log(self.n_channels)  # No impurity is more.
+        return self.total_mass() * math.log(self.n_channels)  # No impurity is more.
 
     def tally_facts(self) -> TallyFacts | None:
         is_whole = self.has_whole_sums()

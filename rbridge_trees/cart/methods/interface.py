@@ -119,6 +119,9 @@ class Response(ABC):
         """A lower bound on the mass of a row that takes part in a search."""
         return 1.0 if self.weights is None else float(self.weights[self.weights > 0].min())
 
+    def total_mass(self) -> float:
+        return len(self.y) if self.weights is None else float(self.weights.sum())
+
     def most_improvement(self, root_risk: float) -> float:
         """A bound on any split's. If it is finite, folds skip doomed nodes, so no risk may be negative."""
         return np.inf

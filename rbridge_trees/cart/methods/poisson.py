@@ -59,6 +59,9 @@ class PoissonResponse(Response):
     def least_mass(self) -> float:
         return super().least_mass() * float(self.time.min())
 
+    def total_mass(self) -> float:
+        return float((self.time if self.weights is None else self.time * self.weights).sum())
+
     def most_improvement(self, root_risk: float) -> float:
         return root_risk
 
